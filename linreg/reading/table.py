@@ -1,0 +1,71 @@
+"""What the reader hands to the rest of the program."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal, Protocol
+
+import pandas as pd
+
+Kind = Literal["number", "date", "category"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+Part = Callable[[], pd.DataFrame]
+"""Loads some rows. Numbers are float64, dates datetime64 and categories Categorical with text
+labels; a gap is NaN or NaT. The index holds each row's number as its owner would count it."""
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a column's cells were written. Saved with a model, so new cells are read alike."""
+
+    decimal: str = "."
+    percent: bool = False
+    currency: str = ""
+    date_order: DateOrder | None = None
+    gap_codes: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column's name and meaning."""
+
+    name: str
+    kind: Kind
+    style: Style = field(default_factory=Style)
+
+
+class Source(Protocol):
+    """Rows to fit: a table in memory, or files that are read a part at a time."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def columns(self) -> Mapping[str, Column]: ...
+
+    @property
+    def row_count(self) -> int: ...
+
+    @property
+    def notes(self) -> tuple[str, ...]: ...
+
+    def parts(self, names: Sequence[str]) -> Sequence[Part]:
+        """The named columns, in row order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A whole table in memory."""
+
+    name: str
+    frame: pd.DataFrame
+    columns: Mapping[str, Column]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def row_count(self) -> int:
+        return len(self.frame)
+
+    def parts(self, names: Sequence[str]) -> Sequence[Part]:
+        return [partial(self.frame.__getitem__, list(names))]
