@@ -3,12 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal, Protocol
+from typing import Protocol
 
 import pandas as pd
 
-Kind = Literal["number", "date", "category"]
-DateOrder = Literal["dmy", "mdy", "ymd"]
+from linreg.reading.options import DateOrder, Kind, ReadOptions
 
 Part = Callable[[], pd.DataFrame]
 """Loads some rows. Numbers are float64, dates datetime64 and categories Categorical with text
@@ -33,6 +32,15 @@ class Column:
     name: str
     kind: Kind
     style: Style = field(default_factory=Style)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A row of the file that is not in the table."""
+
+    row: int
+    reason: str
+    text: str = ""
 
 
 class Source(Protocol):
@@ -62,6 +70,12 @@ class Table:
     frame: pd.DataFrame
     columns: Mapping[str, Column]
     notes: tuple[str, ...] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """The options as resolved. One that does not apply, or differs by column, stays None."""
+    sheets: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    suspected_gap_codes: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    labels_merged: bool = False
 
     @property
     def row_count(self) -> int:
