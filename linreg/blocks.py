@@ -1,0 +1,97 @@
+"""The rows that a model uses, a block at a time."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from linreg import words
+from linreg.design import Array, Design, Values, Variable, encode
+from linreg.errors import InputError
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+BLOCK_CELLS = 2_000_000
+LARGEST_VALUE = 1e100
+"""Sums of squares of anything larger could overflow."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows: their numbers, and the model's columns as plain numbers."""
+
+    index: pd.Index
+    values: Values
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def take(self, rows: slice | NDArray[Any]) -> "Block":
+        return Block(self.index[rows], {name: v[rows] for name, v in self.values.items()})
+
+    def columns(self, design: Design) -> list[Array]:
+        """[X | y], a column at a time."""
+        target = design.target
+        return [*design.columns(self.values), target.transform(self.values[target.name])]
+
+    def complete(self, variables: Sequence[Variable]) -> "Block":
+        """Without the rows that have a gap. Refuses values that no fit can use."""
+        keep = np.ones(len(self), dtype=bool)
+        for variable in variables:
+            keep &= ~np.isnan(self.values[variable.name])
+        block = self if keep.all() else self.take(keep)
+        for variable in variables if len(block) else ():
+            _check_values(variable, block)
+        return block
+
+
+def split(design: Design, frame: pd.DataFrame, exclude: Sequence[int] = ()) -> list[Block]:
+    """A typed frame in blocks small enough to expand into terms. Gaps are still there."""
+    whole = Block(frame.index, encode(design.variables, frame))
+    if exclude:
+        whole = whole.take(~frame.index.isin(exclude))
+    size = max(BLOCK_CELLS // (len(design.kept) + 1), 2048)
+    if len(whole) <= size:
+        return [whole]
+    return [whole.take(slice(start, start + size)) for start in range(0, len(whole), size)]
+
+
+def join(blocks: Iterable[Block]) -> Block:
+    first, *rest = every = list(blocks)
+    if not rest:
+        return first
+    values = {name: np.concatenate([b.values[name] for b in every]) for name in first.values}
+    return Block(first.index.append([block.index for block in rest]), values)
+
+
+def in_threads(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
+    """`map` on every core, for work that releases the interpreter lock."""
+    if len(items) < 2:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
+        yield from pool.map(function, items)
+
+
+def _check_values(variable: Variable, block: Block) -> None:
+    values = block.values[variable.name]
+    low, high = values.min(), values.max()
+    if max(-low, high) > LARGEST_VALUE:
+        at = np.argmax(np.abs(values) > LARGEST_VALUE)
+        fault = "is infinite" if np.isinf(values[at]) else f"is beyond ±{LARGEST_VALUE:g}"
+        raise InputError(
+            f"“{variable.name}” {fault} in row {block.index[at]}. "
+            "Correct or clear that cell, or leave the row out."
+        )
+    if variable.log and low <= 0:
+        at = np.argmax(values <= 0)
+        raise InputError(
+            f"“{variable.name}” is {words.number(values[at])} in row {block.index[at]}, and a "
+            "logarithm needs values above 0. Use the column as it is, or leave such rows out."
+        )

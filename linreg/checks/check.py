@@ -1,0 +1,176 @@
+"""Whether to trust a fit. Each part is worked out when it is first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linreg import words
+from linreg.checks import effects, findings, inference
+from linreg.checks.diagnostics import ALONE, row_table
+from linreg.checks.findings import Finding
+from linreg.checks.sample import SampleFit, fit_sample
+from linreg.checks.shape import error_shape
+from linreg.checks.validation import CrossValidation, Forecast, forecast
+from linreg.errors import InputError
+from linreg.errorshape import ErrorShape
+from linreg.problem import Problem
+from linreg.verdict import equation, size_of
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """The statistics of a problem's exact solution, whichever method trained the model."""
+
+    problem: Problem
+    robust: bool = False
+    seed: int = 0
+    level: float = 0.95
+
+    def __post_init__(self) -> None:
+        if self.problem.solution is None:
+            raise InputError(
+                "The checks need the exact solution, and this model is too wide to have one. "
+                "Use the normal equation, or fewer inputs."
+            )
+
+    @cached_property
+    def terms(self) -> pd.DataFrame:
+        return inference.term_table(self.problem, self._covariance, self.level)
+
+    @cached_property
+    def statistics(self) -> dict[str, float]:
+        return inference.model_table(self.problem, self._covariance)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        return row_table(self.problem)
+
+    @cached_property
+    def held_out(self) -> CrossValidation:
+        return CrossValidation(self.problem, self.seed)
+
+    @cached_property
+    def forecast(self) -> Forecast | None:
+        return forecast(self.problem)
+
+    @property
+    def equation(self) -> str:
+        return equation(self.problem.design, np.asarray(self.problem.coefficients))
+
+    @cached_property
+    def effects(self) -> list[str]:
+        return list(effects.sentences(self.problem, self._covariance, self.level))
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        problem = self.problem
+        found = [*self._faulty_rows.values(), *findings.disguised_target(problem)]
+        if problem.perfect or not problem.exact.degrees_of_freedom:
+            return found
+        fit = self._sample
+        # What is left once the faulty rows are out may be mere rounding, which has no shape.
+        if np.mean(fit.residuals**2) > 1e-20 * problem.baseline_cost:
+            found += findings.curvature(problem, fit)
+            found += findings.uneven_spread(problem, fit)
+            found += findings.few_rows(problem, fit)
+        return [*found, *findings.collinearity(problem)]
+
+    @cached_property
+    def error_shape(self) -> ErrorShape:
+        fit = fit_sample(self.problem) if self._faulty_rows else self._sample
+        return error_shape(self.problem, self.rows, fit)
+
+    @cached_property
+    def verdict(self) -> tuple[str, str]:
+        """A headline, and the sentences under it."""
+        problem, target = self.problem, self.problem.design.target
+        if not problem.exact.degrees_of_freedom:
+            return "Too few rows to tell.", "Any model this size passes through all these rows."
+        if problem.perfect:
+            return "The model fits every row exactly.", (
+                f"Measured data never does that, so “{target.name}” was probably calculated from "
+                "these inputs."
+            )
+        error, of_mean = self.held_out.error, self.held_out.error_of_mean
+        gain = 1 - error / of_mean
+        text = (
+            f"On rows it has not seen, it typically misses “{target.name}” by "
+            f"{size_of(target, error)}, against {size_of(target, of_mean)} for always guessing the "
+            "average."
+        )
+        if future := self.forecast:
+            text += (
+                f" Trained on the rows before {future.cutoff}, it misses the later ones by "
+                f"{size_of(target, future.error)}."
+            )
+        if gain < 0.02:
+            return "The model predicts no better than guessing the average.", text
+        quality = "well" if gain > 0.6 else "usefully" if gain > 0.2 else "only a little"
+        caveats = ["does much worse on the future"] if future and future.error > 2 * error else []
+        if self.findings:
+            caveats.append(f"has {words.count(len(self.findings), 'warning')}")
+        but = f", but {words.listing(caveats)}" if caveats else ", and raises no warnings"
+        return f"The model predicts {quality}{but}.", text
+
+    @cached_property
+    def explanations(self) -> list[str]:
+        """Why some statistics are missing, and how held-out rows were treated."""
+        notes = []
+        if aside := [term.name for term in self.problem.design.terms if term.redundant]:
+            notes.append(f"No statistics for {words.quoted(aside)}: set aside as redundant.")
+        if not self.problem.exact.degrees_of_freedom:
+            notes.append("No standard errors or tests: there are as many coefficients as rows.")
+        elif self.problem.perfect:
+            notes.append("No t, p, F or Cook's distance: a perfect fit has no errors to measure.")
+        elif alone := self.rows.index[self.rows["leverage"] >= ALONE].tolist():
+            robust = ", and what rests on it has no robust standard error or F" * self.robust
+            notes.append(
+                f"Leverage is 1 in {words.count(len(alone), 'row')} ({words.listing(alone)}). Such "
+                "a row alone settles a coefficient, so it has no studentised residual or Cook's "
+                f"distance{robust}."
+            )
+        if unsettled := self.held_out.unsettled:
+            notes.append(
+                f"In some folds the training rows could not settle {words.quoted(unsettled)}. "
+                "Such a term counts as zero there, so a level unseen in a fold is predicted as "
+                "the baseline (or, if the baseline is the unseen one, as the last level)."
+            )
+        return notes
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `linreg check --json` prints. Anything undefined is None."""
+        held_out = self.held_out
+        return words.defined(
+            {
+                "verdict": " ".join(self.verdict),
+                "equation": self.equation,
+                "effects": self.effects,
+                "warnings": [{"kind": f.kind, "text": f.text, "fix": f.fix} for f in self.findings],
+                "terms": self.terms.to_dict("index"),
+                "statistics": self.statistics,
+                "held_out": {
+                    "error": held_out.error,
+                    "error_of_mean": held_out.error_of_mean,
+                    "coverage": held_out.coverage,
+                    "importance": held_out.importance["change"].to_dict(),
+                },
+                "forecast": self.forecast and vars(self.forecast),
+                "notes": [*self.problem.notes, *self.explanations],
+            }
+        )
+
+    @cached_property
+    def _covariance(self) -> inference.Covariance:
+        return inference.covariance(self.problem, self.robust)
+
+    @cached_property
+    def _faulty_rows(self) -> dict[int, Finding]:
+        return findings.influential_rows(self.problem, self.rows)
+
+    @cached_property
+    def _sample(self) -> SampleFit:
+        """Without the faulty rows, so that one mistyped cell raises one warning, not three."""
+        return fit_sample(self.problem, self._faulty_rows)

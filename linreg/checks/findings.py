@@ -1,0 +1,210 @@
+"""Warnings, raised only when they matter, each with its price and its fix."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc, stdtr
+
+from linreg import words
+from linreg.checks.diagnostics import residuals
+from linreg.checks.inference import inflation
+from linreg.checks.sample import SampleFit
+from linreg.checks.shape import SIGNIFICANT, unevenness
+from linreg.problem import Problem
+from linreg.settings import MAX_DEGREE, Spec
+from linreg.verdict import size_of
+
+MOST_OF_A_KIND = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    """row, disguise, curve, spread, collinear or few rows."""
+    text: str
+    fix: str = ""
+    """What to do about it, in a few words."""
+    spec: Spec | None = None
+    """The model with that fix made; None where the fix is robust standard errors, or more data."""
+
+
+def influential_rows(problem: Problem, rows: pd.DataFrame) -> dict[int, Finding]:
+    """Rows that fit far worse than chance allows and that also change the answer."""
+    solution, design, target = problem.exact, problem.design, problem.design.target
+    spare, first = solution.degrees_of_freedom, int(design.intercept)
+    if spare < 3:
+        return {}
+    worst = rows.nlargest(20, "cooks_distance")
+    worst = worst[2 * stdtr(spare - 1, -worst["studentised"].abs()) * problem.rows < SIGNIFICANT]
+    if worst.empty:
+        return {}
+    block = problem.take(worst["position"])
+    matrix, _, missed = residuals(problem, block)
+    directions = problem.basis.directions_to_user(solution.inverse_factor)[first:]
+    estimates, found = np.asarray(problem.coefficients)[first:], {}
+    for row, facts in worst.iterrows():
+        at = block.index.get_loc(row)
+        moves = (
+            directions @ (matrix[at] @ solution.inverse_factor) * missed[at] / (1 - facts.leverage)
+        )
+        error = solution.residual_error * facts.standardised / facts.studentised
+        shifts = np.abs(moves) / (error * np.linalg.norm(directions, axis=1))
+        j = int(np.argmax(shifts))
+        if shifts[j] > 1 or solution.residual_error > 1.25 * error:
+            found[int(row)] = Finding(
+                "row",
+                f"Row {row} (“{target.name}” {target.show(block.values[target.name][at])}) alone "
+                f"moves the effect of “{design.kept[j].name}” from "
+                f"{words.number(estimates[j] - moves[j])} to {words.number(estimates[j])}, and the "
+                f"residual error from {size_of(target, error)} to "
+                f"{size_of(target, solution.residual_error)}.",
+                f"Leave out row {row}",
+                replace(problem.spec, exclude=(*problem.spec.exclude, int(row))),
+            )
+    return dict(list(found.items())[:MOST_OF_A_KIND])
+
+
+def disguised_target(problem: Problem) -> Iterator[Finding]:
+    """An input that all but equals the target, and leaves nothing to inputs that do predict it."""
+    design, summary = problem.design, problem.summary
+    assert summary
+    spare, others = problem.exact.degrees_of_freedom, len(design.kept) - 1
+    if len(design.active_inputs) < 2 or spare < 5:
+        return
+    centred = summary.factor[1:, 1:]
+    sizes = np.linalg.norm(centred, axis=0)
+    shares = (centred[:, -1] @ centred[:, :-1] / np.where(sizes, sizes, 1)[:-1] / sizes[-1]) ** 2
+    j = int(np.argmax(shares))
+    if shares[j] < 0.99 or len(design.kept[j].factors) > 1:
+        return
+    total, full = sizes[-1] ** 2, summary.factor[-1, -1] ** 2
+    rest = summary.select([k for k in range(len(shares)) if k != j]).factor[-1, -1] ** 2
+    alone = max(total * (1 - shares[j]), full)
+    exact = alone < 1e-9 * total
+    rest_predicts = _p_value(total, rest, others, spare + 1) < SIGNIFICANT and rest < 0.9 * total
+    if exact or (rest_predicts and _p_value(alone, full, others, spare) > SIGNIFICANT):
+        name, target = design.kept[j].factors[0].input, design.target
+        yield Finding(
+            "disguise",
+            f"“{name}” alone explains {words.number(100 * min(shares[j], 1), 5)}% of "
+            f"“{target.name}” and leaves nothing to the other inputs, so it may be the target in "
+            f"disguise. If it is not known in advance, expect a typical miss of "
+            f"{size_of(target, np.sqrt(rest / problem.rows))}, not "
+            f"{size_of(target, np.sqrt(full / problem.rows))}.",
+            f"Drop “{name}”",
+            problem.spec.without(name),
+        )
+
+
+def curvature(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
+    """The input whose next power or two would cut the held-out error most, by 5% at least."""
+    spec, target = problem.spec, problem.design.target
+    numeric = [v for v in problem.design.active_inputs if v.kind != "category"]
+    best, squares = None, fit.residuals @ fit.residuals
+    lowest = 0.95 * fit.error
+    for variable in numeric:
+        x = variable.transform(fit.block.values[variable.name])
+        u = (2 * x - x.max() - x.min()) / (np.ptp(x) or 1)
+        degree, bent = spec.degrees.get(variable.name, spec.degree), fit
+        for power in range(degree + 1, min(degree + 2, MAX_DEGREE) + 1):
+            bent = bent.with_column(np.polynomial.Chebyshev.basis(power)(u))
+            added = fit.spare - bent.spare
+            if added and bent.spare > 1 and bent.error < lowest * (0.95 if best else 1):
+                p = _p_value(squares, bent.residuals @ bent.residuals, added, bent.spare)
+                if p * 2 * len(numeric) < SIGNIFICANT:
+                    best, lowest = (variable.name, power), bent.error
+    if best:
+        name, power = best
+        yield Finding(
+            "curve",
+            f"The effect of “{name}” bends in a way that the model misses. Degree {power} would "
+            f"cut the typical miss on unseen rows from {size_of(target, fit.error)} to "
+            f"{size_of(target, lowest)}.",
+            f"Give “{name}” degree {power}",
+            replace(spec, degrees={**spec.degrees, name: power}),
+        )
+
+
+def uneven_spread(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
+    if not (spread := unevenness(problem, fit)):
+        return
+    target, spec = problem.design.target, problem.spec
+    low, high = "for low predictions", "for high ones"
+    if spread.input:
+        variable = problem.design.inputs[spread.input]
+        ends = [f"“{level}”" for level in variable.levels] or ["low", "high"]
+        low, high = f"where “{spread.input}” is {ends[0]}", f"where it is {ends[1]}"
+    text = (
+        f"The spread is uneven: the typical miss is {size_of(target, spread.low)} {low} and "
+        f"{size_of(target, spread.high)} {high}. Ranges are too wide at one end and too narrow at "
+        "the other, and classical standard errors are off."
+    )
+    if not spread.input and spread.high > spread.low and target.low > 0 and not target.log:
+        logged = replace(spec, log=(*spec.log, target.name))
+        yield Finding("spread", text, f"Fit the logarithm of “{target.name}”", logged)
+    else:
+        yield Finding("spread", text, "Use robust standard errors")
+
+
+def collinearity(problem: Problem) -> Iterator[Finding]:
+    """The plain input whose effect is blurred most by moving together with others."""
+    design, solution = problem.design, problem.exact
+    first, inverse = int(design.intercept), solution.inverse_factor
+    owners = [term.factors[0].input for term in design.kept]
+    uses = pd.Series([name for term in design.kept for name in term.inputs]).value_counts()
+    plain = (uses[owners] == 1).to_numpy()
+    sizes = np.linalg.norm(inverse, axis=1)[first:]
+    unsure = np.abs(solution.theta[first:]) < 5 * solution.residual_error * sizes
+    factors = np.where(plain & unsure, inflation(problem)[first:], 0)
+    j = len(factors) - 1 - int(np.argmax(factors[::-1].round(6)))
+    if factors[j] < 10 or len(design.active_inputs) < 2:
+        return
+    likeness = np.abs(inverse[first:] @ inverse[first + j]) / sizes
+    likeness[j] = 0
+    name = owners[j]
+    yield Finding(
+        "collinear",
+        f"“{name}” moves together with other inputs, most of all “{owners[np.argmax(likeness)]}”, "
+        f"which makes the range of its effect {words.number(np.sqrt(factors[j]), 2)} times as "
+        "wide. Predictions hold, but the separate effects do not.",
+        f"Drop “{name}”",
+        problem.spec.without(name),
+    )
+
+
+def few_rows(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
+    design, spec, target = problem.design, problem.spec, problem.design.target
+    size, training = len(design.parameter_names), float(np.sqrt(np.mean(fit.residuals**2)))
+    if problem.rows >= 5 * size or not 1.25 * training < fit.error < np.inf:
+        return
+    text = (
+        f"{problem.rows} rows are few for {words.count(size, 'coefficient')}: the typical miss is "
+        f"{size_of(target, training)} on the rows fitted, but {size_of(target, fit.error)} on a "
+        "row held out."
+    )
+    if design.powers:
+        lower = max(map(max, design.powers.values())) // 2
+        yield Finding(
+            "few rows",
+            text,
+            f"Lower the degree to {lower}",
+            replace(spec, degree=lower, degrees={}),
+        )
+    elif len(design.active_inputs) > 1:
+        t = np.abs(problem.exact.theta) / np.linalg.norm(problem.exact.inverse_factor, axis=1)
+        owners = [term.factors[0].input for term in design.kept]
+        weakest = pd.Series(t[int(design.intercept) :]).groupby(owners).max().idxmin()
+        yield Finding("few rows", text, f"Drop “{weakest}”, the weakest", spec.without(weakest))
+    else:
+        yield Finding("few rows", text + " Only more rows will help.")
+
+
+def _p_value(before: float, after: float, added: int, spare: int) -> float:
+    """Of the F test that `added` terms cut the sum of squares only by chance."""
+    return (
+        float(fdtrc(added, spare, max(before - after, 0) / added / (after / spare)))
+        if after
+        else 0.0
+    )

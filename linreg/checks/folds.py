@@ -1,0 +1,123 @@
+"""Summaries of groups of rows, and fits that are made on some and tried on others."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linreg.blocks import Block, in_threads
+from linreg.design import Array, Design
+from linreg.reading import Part
+from linreg.selection import Selection, complete_blocks
+from linreg.solution import Solution, redundant_terms, solve
+from linreg.summary import Summary, merge, summarise
+
+FOLDS = 10
+
+Grouping = Callable[[Block, int], NDArray[Any]]
+"""The group of each row of a block, given the position of its first row in its part."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A fit on some rows, and the summary of the rows it has not seen, from the same origin."""
+
+    solution: Solution
+    kept: list[int]
+    """The parameters that those rows could settle. The others count as zero."""
+    unseen: Summary
+    intercept: bool
+    mean: float
+    """Of the target in the rows it has seen, from the origin."""
+
+    def squares(self, theta: Array | None = None) -> float:
+        """The sum of squared errors on the unseen rows."""
+        factor = self.unseen.factor[:, 1 - self.intercept :]
+        theta = self.solution.theta if theta is None else theta
+        return float(np.sum((factor[:, self.kept] @ theta - factor[:, -1]) ** 2))
+
+    def squares_of_mean(self) -> float:
+        return float(
+            np.sum((self.unseen.factor[:, 0] * self.mean - self.unseen.factor[:, -1]) ** 2)
+        )
+
+    def squares_without(self, parameters: Sequence[int]) -> float:
+        """The same for the best fit in which those parameters are zero."""
+        positions = np.flatnonzero(np.isin(self.kept, parameters))
+        inverse, theta = self.solution.inverse_factor, self.solution.theta
+        shortest = np.linalg.lstsq(*_unit_rows(inverse[positions], theta[positions]))[0]
+        return self.squares(theta - inverse @ shortest)
+
+
+def fold_of(seed: int, block: Block, start: int) -> NDArray[Any]:
+    """Each run of ten rows is dealt across the ten folds from a random first fold."""
+    runs = np.arange(start // FOLDS, (start + len(block)) // FOLDS + 1, dtype=np.uint64)
+    mixed = (runs + np.uint64(seed + 1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    first = ((mixed >> np.uint64(40)) % np.uint64(FOLDS)).astype(np.uint8)
+    folds = (first[:, None] + np.arange(FOLDS, dtype=np.uint8)) % FOLDS
+    return folds.ravel()[start % FOLDS :][: len(block)]
+
+
+def grouped(
+    design: Design, exclude: Sequence[int], grouping: Grouping, part: Part
+) -> Iterator[tuple[Block, NDArray[Any]]]:
+    start = 0
+    for block in complete_blocks(design, exclude, part):
+        yield block, grouping(block, start)
+        start += len(block)
+
+
+def summarise_groups(
+    selection: Selection, design: Design, grouping: Grouping, groups: int
+) -> list[Summary | None]:
+    function = partial(_summarise_part, design, selection.spec.exclude, grouping, groups)
+    totals: list[Summary | None] = [None] * groups
+    for found in selection.map(function):
+        totals = [merge(pair) for pair in zip(totals, found, strict=True)]
+    return totals
+
+
+def trial(seen: Summary, unseen: Summary, origin: Array, intercept: bool) -> Trial:
+    seen, unseen = seen.measured_from(origin), unseen.measured_from(origin)
+    mean = float(seen.mean[-1] - origin[-1])
+    redundant = redundant_terms(seen, intercept)
+    terms = [j for j in range(len(origin) - 1) if j not in redundant]
+    solution = solve(seen.select(terms) if redundant else seen, intercept)
+    return Trial(
+        solution, [0] * intercept + [j + intercept for j in terms], unseen, intercept, mean
+    )
+
+
+def leave_one_out(folds: Sequence[Summary | None]) -> dict[int, tuple[Summary, Summary]]:
+    """For each fold with rows: the summary of all the other folds, and its own."""
+    before: list[Summary | None] = [None]
+    for fold in folds[:-1]:
+        before.append(merge([before[-1], fold]))
+    pairs, after = {}, None
+    for number, fold in reversed(list(enumerate(folds))):
+        if fold and (others := merge([before[number], after])):
+            pairs[number] = others, fold
+        after = merge([after, fold])
+    return pairs
+
+
+def _summarise_part(
+    design: Design, exclude: Sequence[int], grouping: Grouping, groups: int, part: Part
+) -> list[Summary | None]:
+    def deal(item: tuple[Block, NDArray[Any]]) -> list[Block]:
+        block, labels = item
+        dealt = block.take(np.argsort(labels, kind="stable"))
+        edges = np.searchsorted(np.sort(labels, kind="stable"), np.arange(groups + 1))
+        return [dealt.take(slice(*edges[g : g + 2])) for g in range(groups)]
+
+    shares = list(in_threads(deal, list(grouped(design, exclude, grouping, part))))
+    return [summarise(design, [share[g] for share in shares]) for g in range(groups)]
+
+
+def _unit_rows(matrix: Array, values: Array) -> tuple[Array, Array]:
+    sizes = np.linalg.norm(matrix, axis=1)
+    return matrix / sizes[:, None], values / sizes

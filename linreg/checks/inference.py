@@ -1,0 +1,99 @@
+"""Standard errors, tests and intervals. They always belong to the exact solution."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc, stdtr, stdtrit
+
+from linreg.checks.diagnostics import ALONE, residuals
+from linreg.design import Array
+from linreg.problem import Problem
+from linreg.summary import triangular
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """The covariance of θ is root · rootᵀ. It is undefined along the columns of `unknown`."""
+
+    root: Array
+    unknown: Array
+
+    def std_errors(self, contrasts: Array) -> Array:
+        """Of each row of `contrasts` times θ."""
+        errors = np.linalg.norm(contrasts @ self.root, axis=1)
+        undefined = np.linalg.norm(contrasts @ self.unknown, axis=1)
+        scale = np.abs(contrasts) @ np.abs(self.unknown).max(axis=1, initial=0)
+        return np.where(undefined > 1e-6 * np.maximum(scale, errors), np.nan, errors)
+
+
+def covariance(problem: Problem, robust: bool) -> Covariance:
+    """Classical, or MacKinnon and White's HC3, which allows for uneven spread."""
+    solution = problem.exact
+    inverse, size = solution.inverse_factor, len(solution.theta)
+    if not robust:
+        return Covariance(solution.residual_error * inverse, np.empty((size, 0)))
+    meat, alone = np.zeros((size, size)), []
+    for block in problem.blocks():
+        matrix, _, missed = residuals(problem, block)
+        whitened = matrix @ inverse
+        leverage = np.einsum("ij,ij->i", whitened, whitened)
+        usable = leverage < ALONE
+        weighted = whitened[usable] * (missed[usable] / (1 - leverage[usable]))[:, None]
+        meat = triangular(np.vstack([meat, weighted]))
+        alone.append(whitened[~usable])
+    # A row of leverage 1 says nothing of its own error, so what rests on it has no standard error.
+    return Covariance(inverse @ meat.T, solution.residual_error * inverse @ np.vstack(alone).T)
+
+
+def term_table(problem: Problem, spread: Covariance, level: float) -> pd.DataFrame:
+    """A row for the intercept, if any, and for each term; NaN where a statistic is undefined."""
+    design, spare = problem.design, problem.exact.degrees_of_freedom
+    estimate = np.asarray(problem.coefficients)
+    error = spread.std_errors(problem.basis.directions_to_user(np.eye(len(estimate))))
+    t = estimate / np.where(problem.perfect, np.nan, error)
+    margin = stdtrit(spare, (1 + level) / 2) * error
+    table = pd.DataFrame(
+        {
+            "estimate": estimate,
+            "std_error": error,
+            "t": t,
+            "p": 2 * stdtr(spare, -np.abs(t)),
+            "lower": estimate - margin,
+            "upper": estimate + margin,
+            "vif": inflation(problem),
+        },
+        index=np.flatnonzero([True] * design.intercept + [not t.redundant for t in design.terms]),
+    )
+    names = ["(intercept)"] * design.intercept + [term.name for term in design.terms]
+    return table.reindex(range(len(names))).set_axis(pd.Index(names, name="term"))
+
+
+def inflation(problem: Problem) -> Array:
+    """Each parameter's variance inflation: 1 / (1 − R²) of its term on the others."""
+    solution, first = problem.exact, int(problem.design.intercept)
+    rows = problem.basis.directions_to_user(solution.inverse_factor)[first:]
+    columns = (solution.factor @ problem.design.from_user(np.eye(len(solution.theta))))[first:]
+    found = np.sum(rows**2, axis=1) * np.sum(columns[:, first:] ** 2, axis=0)
+    return np.concatenate([[np.nan] * first, found])
+
+
+def model_table(problem: Problem, spread: Covariance) -> dict[str, float]:
+    solution, first = problem.exact, int(problem.design.intercept)
+    spare, terms = solution.degrees_of_freedom, len(problem.design.kept)
+    unexplained = solution.cost / problem.baseline_cost
+    f = np.nan
+    if spare and not problem.perfect and not spread.unknown.size:
+        # Wald's test that every term is zero; with classical errors it is the usual F.
+        root = triangular(spread.root[first:].T)
+        if np.diagonal(root).all():
+            f = float(np.sum(np.linalg.solve(root.T, solution.theta[first:]) ** 2) / terms)
+    return {
+        "rows": problem.rows,
+        "degrees_of_freedom": spare,
+        "r_squared": 1 - unexplained,
+        "adjusted_r_squared": 1 - unexplained * (problem.rows - first) / spare if spare else np.nan,
+        "f": f,
+        "f_p": float(fdtrc(terms, spare, f)),
+        "residual_error": solution.residual_error,
+    }

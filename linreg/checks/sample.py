@@ -1,0 +1,68 @@
+"""The fit again on a sample small enough to experiment with, less any row known to be faulty."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import qr
+
+from linreg.blocks import Block
+from linreg.checks.diagnostics import ALONE, residuals
+from linreg.design import Array
+from linreg.problem import Problem
+
+MAX_ROWS = 20_000
+MAX_WORK = 1e9
+
+
+@dataclass(frozen=True)
+class SampleFit:
+    block: Block
+    span: Array
+    """Orthonormal columns that span X."""
+    fitted: Array
+    residuals: Array
+    leverage: Array
+
+    @property
+    def spare(self) -> int:
+        return len(self.block) - self.span.shape[1]
+
+    @property
+    def usable(self) -> Array:
+        """The rows that can be predicted from the others."""
+        return self.leverage < ALONE
+
+    @property
+    def held_out(self) -> Array:
+        """Each usable row's error had the fit not seen it."""
+        return self.residuals[self.usable] / (1 - self.leverage[self.usable])
+
+    @property
+    def error(self) -> float:
+        return float(np.sqrt(np.mean(self.held_out**2))) if self.usable.any() else np.inf
+
+    def with_column(self, column: Array) -> "SampleFit":
+        """The fit with one more term; the same fit if that term is redundant."""
+        new = column - self.span @ (column @ self.span)
+        size = np.linalg.norm(new)
+        if size <= 1e-8 * np.linalg.norm(column):
+            return self
+        new /= size
+        gain = new * (new @ self.residuals)
+        span = np.column_stack([self.span, new])
+        return SampleFit(
+            self.block, span, self.fitted + gain, self.residuals - gain, self.leverage + new**2
+        )
+
+
+def fit_sample(problem: Problem, without: Collection[int] = ()) -> SampleFit:
+    size = len(problem.design.parameter_names)
+    block = problem.draw(int(np.clip(MAX_WORK / size**2, min(4 * size, MAX_ROWS), MAX_ROWS)))
+    block = block.take(~block.index.isin(list(without)))
+    matrix, fitted, missed = residuals(problem, block)
+    sizes = np.linalg.norm(matrix, axis=0)
+    span, factor, _ = qr(matrix / np.where(sizes, sizes, 1), mode="economic", pivoting=True)
+    span = span[:, np.abs(np.diagonal(factor)) > 1e-11]
+    shift = span @ (missed @ span)
+    return SampleFit(block, span, fitted + shift, missed - shift, np.einsum("ij,ij->i", span, span))

@@ -1,0 +1,138 @@
+"""The `linreg` command."""
+
+import json
+import os
+import signal
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+
+import linreg
+from linreg import words
+from linreg.cli import options, printing
+from linreg.errors import InputError
+from linreg.files import replacing
+from linreg.reading import ReadOptions
+
+DIVERGED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"Error: {printing.safe(str(error))}", err=True)
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            click.echo("Stopped.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="linreg-dashboard", prog_name="linreg")
+def main() -> None:
+    """Linear regression by gradient descent or the normal equation."""
+    # Being told to end cleans up temporary files just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@main.command()
+@click.argument("file", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--port", type=click.IntRange(1, 65535), help="By default 8501, or the next free one."
+)
+def app(file: Path | None, port: int | None) -> None:
+    """Open the dashboard, on FILE if one is given."""
+    from streamlit.web.cli import main as streamlit
+
+    package = Path(linreg.__file__).parent
+    installed = package / "_app" / "app.py"
+    script = installed if installed.exists() else package.parent / "app.py"
+    if file:
+        os.environ["LINREG_FILE"] = str(file.resolve())
+    streamlit(["run", str(script), *([f"--server.port={port}"] if port else [])], "streamlit")
+
+
+@main.command()
+@click.argument("file")
+@options.model
+@options.training
+@click.option("--save", metavar="MODEL", help="Write the model, as JSON.")
+@click.option("--report", metavar="OUT", help="Write a report: .html or .xlsx.")
+@click.option("--check/--no-check", default=None, help="Look for warnings, whatever the size.")
+@options.as_json
+@options.reading
+def fit(file: str, as_json: bool, **given: Any) -> None:
+    """Fit a table in a file, or in a folder of files."""
+    _refuse_overwriting([file], given["save"], given["report"])
+    with printing.progress_bar() as progress:
+        model = linreg.fit(file, progress=progress, **options.keywords(given))
+    if as_json:
+        click.echo(json.dumps(model.to_dict(), indent=2, allow_nan=False))
+    else:
+        printing.print_model(model)
+    sys.exit(DIVERGED if model.status == "diverged" else 0)
+
+
+@main.command()
+@click.argument("file")
+@options.model
+@click.option("--robust", is_flag=True, help="HC3 standard errors, for uneven spread.")
+@options.as_json
+@options.reading
+def check(file: str, as_json: bool, **given: Any) -> None:
+    """Say whether to trust a model: statistics, error on unseen rows and warnings."""
+    with printing.progress_bar() as progress:
+        checked = linreg.check(file, progress=progress, **options.keywords(given))
+        found = checked.to_dict()
+    if as_json:
+        click.echo(json.dumps(found, indent=2, allow_nan=False))
+    else:
+        printing.print_check(checked)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("file")
+@click.option("--output", "-o", metavar="OUT", help="Write here instead of to standard output.")
+@click.option("--level", type=float, default=0.95, show_default=True, help="Of the range.")
+@click.option("--only-blank", is_flag=True, help="Predict only the rows whose target is blank.")
+@options.reading
+def predict(
+    model: str, file: str, output: str | None, level: float, only_blank: bool, **given: Any
+) -> None:
+    """Write FILE's rows as CSV, each with a saved MODEL's prediction and range."""
+    from linreg.scoring import score_file
+
+    _refuse_overwriting([model, file], output)
+    fitted, reading = linreg.load(model), ReadOptions(**options.keywords(given))
+    destination: AbstractContextManager[BinaryIO] = (
+        replacing(output) if output else nullcontext(sys.stdout.buffer)
+    )
+    with destination as out, printing.progress_bar() as progress:
+        scored = score_file(
+            fitted,
+            file,
+            out,
+            reading,
+            level=level,
+            only_blank=only_blank,
+            progress=lambda rows: progress(f"Scoring: {rows:,} rows so far", None),
+        )
+    if scored[1]:
+        failed = f"{scored[1]:,} of {words.count(scored[0], 'row')}"
+        click.echo(f"{failed} could not be scored; the note column says why.", err=True)
+
+
+def _refuse_overwriting(sources: list[str], *outputs: str | None) -> None:
+    taken = {Path(source).resolve() for source in sources}
+    for output in filter(None, outputs):
+        if Path(output).resolve() in taken:
+            raise InputError(
+                f"Writing {output} would overwrite a file in use. Choose another name."
+            )
+        taken.add(Path(output).resolve())

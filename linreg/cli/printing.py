@@ -1,0 +1,102 @@
+"""What the command shows a person."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Column, Table
+
+from linreg import words
+from linreg.checks import Check
+from linreg.model import Model
+from linreg.settings import METHODS
+
+BAR_AFTER_SECONDS = 0.5
+
+
+def safe(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+    """A bar on standard error, once the work proves long and if someone is watching."""
+    started = time.perf_counter()
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task("", total=None)
+    with ExitStack() as stack:
+
+        def show(work: str, share: float | None) -> None:
+            if sys.stderr.isatty() and time.perf_counter() - started > BAR_AFTER_SECONDS:
+                if not bar.live.is_started:
+                    stack.enter_context(bar)
+                bar.update(task, description=work, completed=share, total=share and 1.0001)
+
+        yield show
+
+
+def print_model(model: Model) -> None:
+    console = _console()
+    dropped = f" ({model.rows_dropped:,} left out)" if model.rows_dropped else ""
+    rows = words.count(model.rows_used, "row")
+    console.print(f"{METHODS[model.settings.method]} on {rows}{dropped}: {model.status}")
+    if model.status != "diverged":
+        console.print(safe(f"\n{model.equation}"), style="bold")
+        table = pd.DataFrame({"coefficient": model.coefficients, "std error": model.std_errors})
+        if model.design.intercept:
+            first = [[model.intercept, model.intercept_std_error]]
+            table = pd.concat([pd.DataFrame(first, ["(intercept)"], table.columns), table])
+        console.print(_table(table, 7))
+        r_squared = "R²" if model.design.intercept else "Uncentred R²"
+        console.print(
+            f"{r_squared} {words.number(model.r_squared)}, cost {words.number(model.cost, 6)}"
+        )
+    _print_list(console, "Notes", model.notes)
+
+
+def print_check(check: Check) -> None:
+    console = _console()
+    headline, text = check.verdict
+    console.print(safe(headline), style="bold")
+    console.print(safe(f"{text}\n\n{check.equation}"))
+    _print_list(
+        console, "Warnings", [f"{f.text} {f.fix and 'Fix: ' + f.fix}" for f in check.findings]
+    )
+    _print_list(console, "Effects", check.effects)
+    console.print(_table(check.terms, 4))
+    statistics = {**check.statistics, "held_out_coverage": check.held_out.coverage}
+    console.print(
+        ", ".join(f"{k.replace('_', ' ')} {words.number(v)}" for k, v in statistics.items())
+    )
+    console.print(_table(check.held_out.importance, 4))
+    _print_list(console, "Notes", [*check.problem.notes, *check.explanations])
+
+
+def _console() -> Console:
+    """Users' names are text: no markup, no emoji codes."""
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    width = None if sys.stdout.isatty() else 120
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def _table(frame: pd.DataFrame, digits: int) -> Table:
+    numbers = (Column(name.replace("_", " "), justify="right", no_wrap=True) for name in frame)
+    table = Table(
+        Column(frame.index.name or "term", overflow="fold"), *numbers, box=box.SIMPLE_HEAD
+    )
+    for name, *values in frame.itertuples():
+        table.add_row(safe(name), *("–" if pd.isna(v) else words.number(v, digits) for v in values))
+    return table
+
+
+def _print_list(console: Console, title: str, items: Iterable[str]) -> None:
+    if lines := [f"- {item}" for item in items]:
+        console.print(f"\n{title}", style="bold")
+        console.print(safe("\n".join(lines)), soft_wrap=True)

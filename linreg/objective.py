@@ -1,0 +1,49 @@
+"""The cost, its gradient and its curvature."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from linreg.design import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """Least squares on rows of [X | y]: the real rows, or a summary's few that stand for them."""
+
+    rows: Array
+
+    def residuals(self, points: Array) -> Array:
+        """h(x) − y of each row, for each point along the last axis."""
+        return points @ self.rows[:, :-1].T - self.rows[:, -1]
+
+    def cost(self, points: Array) -> Array:
+        """J = Σ(h(x) − y)² / 2m."""
+        return np.mean(self.residuals(points) ** 2, axis=-1) / 2
+
+    def gradient(self, point: Array) -> Array:
+        """mean((h(x) − y) · x)."""
+        return self.residuals(point) @ self.rows[:, :-1] / len(self.rows)
+
+    def slice(self, through: Array, axes: tuple[int, int], across: Array, up: Array) -> Array:
+        """The cost as two parameters vary and the others stay: a row for each value in `up`."""
+        columns = np.column_stack([self.rows[:, list(axes)], self.residuals(through)])
+        factor = np.linalg.qr(columns, mode="r")
+        a, b = np.meshgrid(across - through[axes[0]], up - through[axes[1]])
+        residuals = np.stack([a, b, np.ones_like(a)], axis=-1) @ factor.T
+        return np.sum(residuals**2, axis=-1) / (2 * len(self.rows))
+
+    @cached_property
+    def curvature(self) -> tuple[float, float]:
+        """λmin and λmax of XᵀX / m. On many real rows only λmax is found, and λmin reads 0."""
+        X = self.rows[:, :-1]
+        if len(X) <= X.shape[1] + 2 and X.size < 1e7:
+            values = np.linalg.svdvals(X) ** 2 / len(X)
+            return float(values[-1]), float(values[0])
+        from scipy.sparse.linalg import LinearOperator, eigsh
+
+        n = X.shape[1]
+        hessian = LinearOperator((n, n), lambda v: X @ v.ravel() @ X / len(X), dtype=float)
+        start = np.random.default_rng(0).normal(size=n)
+        return 0.0, float(eigsh(hessian, 1, v0=start, ncv=10, tol=1e-2)[0][0])

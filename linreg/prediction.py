@@ -1,0 +1,112 @@
+"""Predictions and their ranges for new rows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri, stdtrit
+
+from linreg import words
+from linreg.blocks import Block
+from linreg.design import Array, Design, Values, Variable
+from linreg.errors import InputError
+from linreg.reading import match_name
+from linreg.reading.table import Column
+
+if TYPE_CHECKING:
+    from linreg.model import Model
+
+NUMBERS = ("prediction", "exact", "lower", "upper", "mean_lower", "mean_upper", "leverage")
+
+
+def columns_like(design: Design) -> dict[str, Column]:
+    """How the training file's columns were read, for reading new files alike."""
+    return {v.name: Column(v.name, v.kind, v.style) for v in design.variables}
+
+
+def estimate(model: Model, values: Values, level: float = 0.95) -> dict[str, Array]:
+    """The `NUMBERS` for cases given as plain numbers, in the target's own units.
+
+    `prediction` is the run's. The rest belong to the exact solution: its prediction, the range for
+    one new case, the range for the average of such cases, and the leverage.
+    """
+    if model.status == "diverged":
+        raise InputError("This run diverged, so it predicts nothing. Lower the learning rate.")
+    if not 0 < level < 1:
+        raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
+    basis, solution, restore = model.basis, model.solution, model.design.target.restore
+    matrix = basis.matrix(values)
+    prediction = restore(basis.predict(matrix, model.theta))
+    if solution is None:
+        return dict.fromkeys(NUMBERS, np.full(len(matrix), np.nan)) | {"prediction": prediction}
+    exact, leverage = basis.predict(matrix, solution.theta), solution.leverage(matrix)
+    width = stdtrit(solution.degrees_of_freedom, (1 + level) / 2) * solution.residual_error
+    case, mean = width * np.sqrt(1 + leverage), width * np.sqrt(leverage)
+    ends = map(restore, (exact, exact - case, exact + case, exact - mean, exact + mean))
+    return dict(zip(NUMBERS, (prediction, *ends, leverage), strict=True))
+
+
+def score(model: Model, frame: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
+    """The `NUMBERS` for each row of a typed frame, and the `problem` of any that has none."""
+    variables = model.design.active_inputs
+    columns = {v.name: frame[_column_for(v, frame)] for v in variables}
+    cases = Block(frame.index, {v.name: v.encode(columns[v.name]) for v in variables})
+    scored = {name: np.empty(len(frame)) for name in NUMBERS}
+    size = max(200_000 // len(model.theta), 256)
+    with np.errstate(all="ignore"):
+        for start in range(0, max(len(frame), 1), size):
+            rows = slice(start, start + size)
+            for name, numbers in estimate(model, cases.take(rows).values, level).items():
+                scored[name][rows] = numbers
+    failed = np.flatnonzero(~np.isfinite(scored["prediction"]))
+    problems = np.full(len(failed), "a value is infinite or too large", dtype=object)
+    for variable in reversed(variables if len(failed) else ()):
+        cells = columns[variable.name].iloc[failed]
+        bad = np.isnan(variable.transform(cases.values[variable.name][failed]))
+        problems[bad] = _reasons(variable, cells[bad])
+    for numbers in scored.values():
+        numbers[failed] = np.nan
+    reasons, which = np.unique(problems.astype(str), return_inverse=True)
+    codes = np.zeros(len(frame), dtype=np.int32)
+    codes[failed] = which + 1
+    problem = pd.Categorical.from_codes(codes, ["", *reasons.tolist()])
+    return pd.DataFrame({**scored, "problem": problem}, index=frame.index, copy=False)
+
+
+def leverage_limit(model: Model) -> float:
+    """The highest leverage among the training rows; if unchecked, what bell-shaped inputs give."""
+    if model.error_shape:
+        return model.error_shape.highest_leverage * (1 + 1e-9)
+    return float(1 + chdtri(len(model.theta), 0.1 / model.rows_used)) / model.rows_used
+
+
+def outside(model: Model, frame: pd.DataFrame, scored: pd.DataFrame) -> np.ndarray:
+    """Which scored rows lie beyond an input's range, or combine values as no training row did."""
+    found = scored["leverage"].to_numpy() > leverage_limit(model)
+    for variable in model.design.active_inputs:
+        values = variable.encode(frame[_column_for(variable, frame)])
+        found |= (values < variable.low) | (values > variable.high)
+    return found & scored["prediction"].notna().to_numpy()
+
+
+def _column_for(variable: Variable, frame: pd.DataFrame) -> str:
+    if variable.name in frame.columns:
+        return variable.name
+    try:
+        return match_name(variable.name, frame.columns)
+    except InputError:
+        raise InputError(
+            f"The model needs a column “{variable.name}”, and these rows have only "
+            f"{words.quoted(list(frame.columns), 10)}."
+        ) from None
+
+
+def _reasons(variable: Variable, cells: pd.Series) -> np.ndarray:
+    name = f"“{variable.name}”"
+    if variable.kind == "category":
+        unusable = name + " is “" + cells.astype(str) + "”, which the training rows never had"
+        return np.where(cells.isna(), f"{name} is blank", unusable)
+    gap = f"{name} is blank or not a {variable.kind}"
+    return np.where(cells.isna(), gap, f"{name} must be above 0 for its logarithm")

@@ -1,0 +1,91 @@
+"""A table and a spec, ready for any method."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from linreg.basis import Basis
+from linreg.blocks import Block, join
+from linreg.design import Array, Design
+from linreg.reading.table import Source
+from linreg.selection import Selection
+from linreg.settings import Spec
+from linreg.solution import EPSILON, Solution
+from linreg.summary import Summary
+
+SAMPLE_ROWS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """All that does not depend on the method. A very wide one has no summary and no solution."""
+
+    selection: Selection
+    basis: Basis
+    rows: int
+    mean: Array
+    """Of each kept term's column, and last of the target's; so is `spread`."""
+    spread: Array
+    notes: tuple[str, ...] = ()
+    summary: Summary | None = None
+    solution: Solution | None = None
+    coefficients: Array | None = None
+    """The solution's θ in the user's units, to the last digit."""
+    seconds: float = 0.0
+    """How long all this took to work out."""
+
+    @property
+    def design(self) -> Design:
+        return self.basis.design
+
+    @property
+    def source(self) -> Source:
+        return self.selection.source
+
+    @property
+    def spec(self) -> Spec:
+        return self.selection.spec
+
+    @property
+    def baseline_cost(self) -> float:
+        """The cost of always guessing the mean, or zero if the model has no intercept."""
+        centre = 0.0 if self.design.intercept else self.mean[-1]
+        return float(self.spread[-1] ** 2 + centre**2) / 2
+
+    @property
+    def exact(self) -> Solution:
+        """The solution, for callers that know there is one."""
+        assert self.solution
+        return self.solution
+
+    @property
+    def perfect(self) -> bool:
+        """Whether the errors are mere rounding."""
+        rounding = (4 * EPSILON * self.mean[-1]) ** 2
+        return bool(self.exact.cost <= 1e-26 * self.baseline_cost + rounding)
+
+    def blocks(self) -> Iterator[Block]:
+        """The rows used, in order."""
+        return self.selection.blocks(self.design, self.rows)
+
+    def take(self, positions: ArrayLike) -> Block:
+        """The rows at these positions among the rows used, in rising order."""
+        wanted, start, found = np.sort(np.asarray(positions, dtype=np.intp)), 0, []
+        for block in self.blocks():
+            low, high = np.searchsorted(wanted, [start, start + len(block)])
+            found.append(block.take(wanted[low:high] - start))
+            start += len(block)
+        return join(found)
+
+    def draw(self, size: int) -> Block:
+        """A seeded sample of the rows used, or all of them if they are no more than `size`."""
+        size = min(self.rows, size)
+        return self.take(np.random.default_rng(0).choice(self.rows, size, replace=False))
+
+    @cached_property
+    def sample(self) -> Block:
+        """The rows that charts show."""
+        return self.draw(SAMPLE_ROWS)

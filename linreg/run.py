@@ -1,0 +1,59 @@
+"""A training run as a value: its path, and how it ended."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linreg.coordinates import Coordinates
+from linreg.design import Array
+from linreg.objective import Objective
+from linreg.problem import Problem
+from linreg.settings import Settings, Status
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The path holds every early step and ever fewer of the later ones. Its last is the result."""
+
+    settings: Settings
+    coordinates: Coordinates
+    objective: Objective
+    status: Status
+    steps: NDArray[np.int64]
+    """How many updates had been made at each point."""
+    points: Array
+    costs: Array
+    rates: Array
+    """The learning rate of the update that led to each point; 0 at the start."""
+    seconds: Array
+    """When each point was reached, with the set-up but not the summary."""
+    batch_size: int
+    """Rows in a full update."""
+    best_point: Array | None
+    stable_rate: float
+    """The exact limit for batch descent, and a safe bound for the stochastic methods."""
+    capped: bool = False
+    """Whether the cap on work ended it."""
+    on_disk: bool = False
+
+    @property
+    def problem(self) -> Problem:
+        return self.coordinates.problem
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return -(-self.problem.rows // self.batch_size)
+
+    @property
+    def epochs(self) -> Array:
+        return self.steps / self.steps_per_epoch
+
+    @property
+    def best_cost(self) -> float | None:
+        return None if self.best_point is None else float(self.objective.cost(self.best_point))
+
+    @property
+    def suggested_rate(self) -> float:
+        """A round rate well inside the stable one."""
+        return float(f"{self.stable_rate / 2.5:.1g}")

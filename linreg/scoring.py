@@ -1,0 +1,80 @@
+"""Scoring a whole file: every row comes back, in order, with its own columns as they were."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from linreg.errors import InputError
+from linreg.model import Model
+from linreg.prediction import columns_like, outside, score
+from linreg.reading import ReadOptions, match_name, read_for_scoring
+
+FORMULA = r"^[\s]*[=+\-@]|^[\t\r]"
+HARMLESS = r"^\s*([+\-][\s\p{Sc}]*[\d.,' \x{a0}\x{202f}]+([eE][+\-]?\d+)?[\s%\p{Sc}]*|-+\s*)$"
+"""A signed number, or a dash that stands for a gap."""
+
+
+def score_file(
+    model: Model,
+    source: str | Path | bytes,
+    out: BinaryIO,
+    options: ReadOptions | None = None,
+    *,
+    level: float = 0.95,
+    only_blank: bool = False,
+    progress: Callable[[int], None] | None = None,
+) -> tuple[int, int]:
+    """Write the rows as CSV with predictions added. Returns how many rows, and how many failed.
+
+    With `only_blank`, rows that have a target come back without a prediction.
+    """
+    rows = failed = 0
+    for typed, original in read_for_scoring(source, options, columns_like(model.design)):
+        scored = score(model, typed, level)
+        wanted = _blank(model, typed) if only_blank else np.ones(len(typed), dtype=bool)
+        notes = scored["problem"].cat.add_categories(["outside the data", "has a target"])
+        notes[outside(model, typed, scored)] = "outside the data"
+        notes[~wanted] = "has a target"
+        numbers = ["prediction", *["exact"] * (model.status == "stopped"), "lower", "upper"]
+        added = [pa.array(scored[name].where(wanted), from_pandas=True) for name in numbers]
+        texts = [pa.array(original[name], pa.large_string(), from_pandas=True) for name in original]
+        names = _header(list(original.columns), [*numbers, "note"])
+        columns = [*map(as_text, texts), *added, as_text(pa.array(notes).cast(pa.string()))]
+        table = pa.table(columns, names=as_text(pa.array(names)).to_pylist())
+        csv.write_csv(table, out, csv.WriteOptions(include_header=not rows))
+        rows += len(typed)
+        failed += int((scored["prediction"].isna() & wanted).sum())
+        if progress:
+            progress(rows)
+    return rows, failed
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Put an apostrophe before what a spreadsheet would run as a formula. Numbers stay numbers."""
+    risky = pc.match_substring_regex(cells, FORMULA)
+    if pc.any(risky).as_py():
+        risky = pc.and_not(risky, pc.match_substring_regex(cells, HARMLESS))
+        cells = pc.if_else(risky, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _blank(model: Model, typed: pd.DataFrame) -> np.ndarray:
+    try:
+        return typed[match_name(model.target, typed.columns)].isna().to_numpy()
+    except InputError:
+        return np.ones(len(typed), dtype=bool)
+
+
+def _header(own: list[str], added: list[str]) -> list[str]:
+    names = list(own)
+    for name in added:
+        while name in names:
+            name = f"new {name}"
+        names.append(name)
+    return names

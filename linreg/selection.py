@@ -1,0 +1,105 @@
+"""The part of a source that a model uses: its columns, less the rows with gaps or left out."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from linreg import words
+from linreg.blocks import Block, split
+from linreg.design import Design
+from linreg.errors import InputError
+from linreg.reading.table import Part, Source
+from linreg.settings import Spec
+from linreg.summary import Summary, merge, summarise
+
+T = TypeVar("T")
+
+Executor = Callable[[Callable[[Part], Any], Sequence[Part]], Iterable[Any]]
+"""Applies a picklable function to each part and yields the results in order, as `map` does."""
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Every pass over the rows goes through here. The spec is resolved."""
+
+    source: Source
+    spec: Spec
+    executor: Executor = map
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        return self.source.parts([*(self.spec.features or ()), str(self.spec.target)])
+
+    def map(self, function: Callable[[Part], T]) -> Iterable[T]:
+        return self.executor(function, self.parts)
+
+    def blocks(self, design: Design, rows: int) -> Iterator[Block]:
+        """The `rows` rows used, in order."""
+        for part in self.parts:
+            if rows == self.source.row_count:
+                yield from filter(len, split(design, part()))
+            else:
+                yield from complete_blocks(design, self.spec.exclude, part)
+
+    def summarise(self, design: Design) -> Summary:
+        summary = merge(self.map(partial(_summarise_part, design, self.spec.exclude)))
+        self.check_rows(summary.rows if summary else 0)
+        assert summary
+        return summary
+
+    def check_rows(self, rows: int) -> None:
+        if rows < 2:
+            raise too_few_rows(rows, *self.notes(rows))
+
+    def notes(self, rows: int) -> list[str]:
+        """Why only `rows` rows are used."""
+        if rows == self.source.row_count and not self.spec.exclude:
+            return []
+        found = list(self.map(partial(_losses, self.spec.exclude)))
+        excluded = [row for part, _, _ in found for row in part]
+        if unknown := sorted(set(self.spec.exclude) - set(excluded)):
+            raise InputError(f"The table has no {_rows(unknown, len(unknown), 5)} to leave out.")
+        notes = []
+        if excluded:
+            notes.append(f"Left out as you asked: {_rows(excluded, len(excluded), 20)}.")
+        if lost := self.source.row_count - rows - len(excluded):
+            gaps = sum(counts for _, counts, _ in found)
+            where = [f"“{name}” ({n:,})" for name, n in gaps[gaps > 0].items()]
+            first = [row for _, _, part in found for row in part]
+            notes.append(
+                f"{words.count(lost, 'row')} left out for a gap in {words.listing(where)}: "
+                f"{_rows(first, lost, 5)}."
+            )
+        return notes
+
+
+def complete_blocks(design: Design, exclude: Sequence[int], part: Part) -> Iterator[Block]:
+    """The rows of one part that the model uses."""
+    return filter(len, (b.complete(design.variables) for b in split(design, part(), exclude)))
+
+
+def too_few_rows(rows: int, *causes: str) -> InputError:
+    found = "there is only 1" if rows else "there are none"
+    return InputError(" ".join([f"A fit needs at least 2 rows, and {found}.", *causes]))
+
+
+def _rows(first: Sequence[int], total: int, most: int) -> str:
+    shown = [str(row) for row in first[:most]]
+    if total > len(shown):
+        shown.append(f"{total - len(shown):,} more")
+    return f"{'row' if total == 1 else 'rows'} {words.listing(shown, most + 1)}"
+
+
+def _summarise_part(design: Design, exclude: Sequence[int], part: Part) -> Summary | None:
+    return summarise(design, split(design, part(), exclude))
+
+
+def _losses(exclude: Sequence[int], part: Part) -> tuple[list[int], pd.Series, list[int]]:
+    """The rows left out on request, the gaps in each column, and the first rows with a gap."""
+    frame = part()
+    excluded = frame.index.isin(exclude)
+    gaps = frame.isna()[~excluded] if exclude else frame.isna()
+    return frame.index[excluded].tolist(), gaps.sum(), gaps.index[gaps.any(axis=1)][:5].tolist()

@@ -1,0 +1,157 @@
+"""Everything about a least-squares problem, in a small triangular factor that can be merged."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from linreg.blocks import LARGEST_VALUE, Block, in_threads
+from linreg.design import Array, Design
+
+QUICK_FROM_CELLS = 500_000
+"""Below this, QR takes milliseconds and the compiled kernels are not worth loading."""
+BLAS_FROM_COLUMNS = 600
+MAX_INFLATION = 1e5
+"""Cross-products lose about this factor in accuracy; past it the rows go through QR instead."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """R of the QR factorisation of [1 | X − origin | y − origin], so that RᵀR = its cross-products.
+
+    The origin is a point among the rows. Measuring from it keeps large offsets from costing digits.
+    """
+
+    rows: int
+    origin: Array
+    factor: Array
+    low: Array
+    high: Array
+
+    @property
+    def mean(self) -> Array:
+        return self.origin + self.factor[0, 1:] / self.factor[0, 0]
+
+    @property
+    def spread(self) -> Array:
+        """The standard deviation of each column, dividing by the number of rows."""
+        return np.linalg.norm(self.factor[1:, 1:], axis=0) / np.sqrt(self.rows)
+
+    def measured_from(self, origin: Array) -> "Summary":
+        factor = self.factor.copy()
+        factor[0, 1:] += factor[0, 0] * (self.origin - origin)
+        return replace(self, origin=origin, factor=factor)
+
+    def merge(self, other: "Summary") -> "Summary":
+        """The summary of both sets of rows."""
+        return Summary(
+            self.rows + other.rows,
+            self.origin,
+            _absorb(self.factor.copy(order="F"), other.measured_from(self.origin).factor),
+            np.minimum(self.low, other.low),
+            np.maximum(self.high, other.high),
+        )
+
+    def select(self, terms: Sequence[int]) -> "Summary":
+        """The summary of some of the terms, with the target, on the same rows."""
+        columns = np.array([*terms, len(self.origin) - 1])
+        factor = triangular(self.factor[:, [0, *(columns + 1)]])
+        return Summary(
+            self.rows, self.origin[columns], factor, self.low[columns], self.high[columns]
+        )
+
+
+def triangular(matrix: Array) -> Array:
+    """A square upper triangle with the same cross-products as `matrix`."""
+    return _absorb(np.zeros((matrix.shape[1],) * 2, order="F"), matrix)
+
+
+def merge(summaries: Iterable[Summary | None]) -> Summary | None:
+    """One summary of all the rows, or None if there are none."""
+    present = filter(None, summaries)
+    first = next(present, None)
+    return first and reduce(Summary.merge, present, first)
+
+
+def summarise(design: Design, blocks: Sequence[Block]) -> Summary | None:
+    """Summarise the blocks' rows that have no gap; None if there are none."""
+    origin = next((o for block in blocks if (o := _origin(design, block)) is not None), None)
+    if origin is None:
+        return None
+    if sum(map(len, blocks)) * len(origin) >= QUICK_FROM_CELLS and (
+        summary := _by_cross_products(design, blocks, origin)
+    ):
+        return summary
+    return _by_reflections(design, blocks, origin)
+
+
+def _origin(design: Design, block: Block) -> Array | None:
+    """Each column's median over a few rows: a real value, so a constant becomes exactly zero."""
+    with np.errstate(all="ignore"):
+        few = np.array(block.take(slice(None, None, len(block) // 100 + 1)).columns(design))
+    few = few[:, (np.abs(few) <= LARGEST_VALUE).all(axis=0)]
+    if not few.size:
+        block = block.complete(design.variables)
+        few = np.array(block.take(slice(100)).columns(design))
+    return np.sort(few, axis=1)[:, few.shape[1] // 2] if few.size else None
+
+
+def _matrix(design: Design, block: Block, origin: Array) -> tuple[Array, Array, Array]:
+    """[1 | X − origin | y − origin] of the complete rows, and each column's extremes."""
+    block = block.complete(design.variables)
+    rows = np.array([np.ones(len(block)), *block.columns(design)]).T
+    low, high = rows.min(axis=0, initial=np.inf), rows.max(axis=0, initial=-np.inf)
+    rows[:, 1:] -= origin
+    return rows, low[1:], high[1:]
+
+
+def _by_reflections(design: Design, blocks: Sequence[Block], origin: Array) -> Summary:
+    """The careful way to R: Householder QR."""
+    factor = np.zeros((len(origin) + 1,) * 2, order="F")
+    count, low, high = 0, origin, origin
+    for block in blocks:
+        rows, lowest, highest = _matrix(design, block, origin)
+        count, low, high = count + len(rows), np.minimum(low, lowest), np.maximum(high, highest)
+        for start in range(0, len(rows), 2048):
+            factor = _absorb(factor, rows[start : start + 2048])
+    return Summary(count, origin, factor, low, high)
+
+
+def _absorb(factor: Array, rows: Array) -> Array:
+    """R of `factor` stacked on `rows`. Overwrites `factor`."""
+    return lapack.dtpqrt(0, min(16, len(factor)), factor, rows, overwrite_a=True)[0]
+
+
+def _by_cross_products(design: Design, blocks: Sequence[Block], origin: Array) -> Summary | None:
+    """The quick way to R: Cholesky of the cross-products. None where that would lose digits."""
+    from linreg import kernels
+
+    def of_block(block: Block) -> tuple[Array, Array, Array]:
+        # Looking for gaps would cost as much as the sums, so look only when the sums show one.
+        if len(design.active_inputs) == len(design.inputs):
+            with np.errstate(all="ignore"):
+                found = kernels.cross_products(block.columns(design), origin)
+            if (np.diagonal(found[0]) < LARGEST_VALUE**2).all():
+                return found
+        return kernels.cross_products(block.complete(design.variables).columns(design), origin)
+
+    products = np.zeros((len(origin) + 1,) * 2, order="F")
+    low, high = origin, origin
+    if len(origin) < BLAS_FROM_COLUMNS:
+        for part, lowest, highest in in_threads(of_block, blocks):
+            products += part
+            low, high = np.minimum(low, lowest), np.maximum(high, highest)
+    else:
+        for rows, lowest, highest in (_matrix(design, block, origin) for block in blocks):
+            if len(rows):
+                products = blas.dsyrk(1.0, rows, 1.0, products, trans=1, overwrite_c=True)
+            low, high = np.minimum(low, lowest), np.maximum(high, highest)
+    count, squares = round(products[0, 0]), np.diagonal(products).copy()
+    factor, failed = lapack.dpotrf(products, overwrite_a=True)
+    if failed:
+        return None
+    inverse = lapack.dtrtri(factor)[0]
+    inflation = squares * np.einsum("ij,ij->i", inverse, inverse)
+    return Summary(count, origin, factor, low, high) if inflation.max() < MAX_INFLATION else None

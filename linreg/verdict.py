@@ -1,0 +1,80 @@
+"""How a run ended, in plain words and in the target's own units."""
+
+import numpy as np
+
+from linreg import words
+from linreg.design import Design, Variable
+from linreg.run import Run
+
+
+def verdict(run: Run) -> tuple[str, str]:
+    """A headline, and the sentences under it."""
+    if run.status == "diverged":
+        return f"Diverged after {work(run)}.", _why_diverged(run)
+    target, cost, best = run.problem.design.target, float(run.costs[-1]), run.best_cost
+    misses = f"Its typical miss on “{target.name}” is {miss(target, cost)}"
+    if run.status == "exact":
+        return "Solved exactly, in one step.", f"{misses}, and no other coefficients do better."
+    if run.status == "converged":
+        same = ", the same as the exact answer's" if best is not None else ""
+        return f"Converged after {work(run)}.", f"{misses}{same}."
+    cause = " It reached the cap on work." if run.capped else ""
+    if best is None:
+        return f"Stopped short after {work(run)}.", f"{misses}, and it was still falling.{cause}"
+    return f"Stopped short of the exact answer after {work(run)}.", (
+        f"Its predictions of “{target.name}” are typically {miss(target, cost - best, 3)} from the "
+        f"exact answer's. Its typical miss is {miss(target, cost)}, against {miss(target, best)} "
+        f"at best.{cause}{_advice(run)}"
+    )
+
+
+def work(run: Run) -> str:
+    steps = words.count(int(run.steps[-1]), "step")
+    if run.steps_per_epoch == 1:
+        return steps
+    epochs = float(run.epochs[-1])
+    return f"{steps} ({words.number(epochs, 2)} epoch{'' if epochs == 1 else 's'})"
+
+
+def miss(target: Variable, cost: float, digits: int = 4) -> str:
+    """The root mean square error behind a cost."""
+    return size_of(target, float(np.sqrt(2 * max(cost, 0))), digits)
+
+
+def size_of(target: Variable, error: float, digits: int = 3) -> str:
+    """An error in the target's units; for a logged target, as a percentage."""
+    if target.log:
+        return words.number(100 * float(np.expm1(min(error, 700))), 3) + "%"
+    return target.show(error, digits)
+
+
+def equation(design: Design, coefficients: np.ndarray, digits: int = 4, most: int = 12) -> str:
+    """'profit = −3.896 + 1.193 × population', from the intercept and the kept coefficients."""
+    names = [""] * design.intercept + [f" × {term.name}" for term in design.kept]
+    text = ""
+    for name, value in zip(names[:most], coefficients.tolist(), strict=False):
+        sign = (" − " if value < 0 else " + ") if text else "−" * (value < 0)
+        text += sign + words.number(abs(value), digits) + name
+    more = f" + {words.count(len(names) - most, 'more term')}" if len(names) > most else ""
+    return f"{design.target.label} = {text}{more}"
+
+
+def _why_diverged(run: Run) -> str:
+    bound = "the stable limit" if run.steps_per_epoch == 1 else "the safe bound"
+    scaling = "" if run.settings.scale else ", or turn scaling on"
+    return (
+        f"The learning rate {words.number(run.settings.learning_rate or 0, 6)} is above {bound} of "
+        f"{words.number(run.stable_rate, 3)}, so the steps overshoot and the cost runs away. "
+        f"Use {words.number(run.suggested_rate)} or the automatic rate{scaling}."
+    )
+
+
+def _advice(run: Run) -> str:
+    settings = run.settings
+    if not settings.scale:
+        return " Scaling gets there sooner."
+    if settings.learning_rate is None:
+        return " Allow it more epochs."
+    if settings.stochastic and not settings.decay:
+        return " At a constant rate the jitter never settles; the automatic rate slows down."
+    return " More epochs or the automatic rate would get there."

@@ -1,0 +1,141 @@
+"""Questions about one case: what moves its prediction, its chances, and how to reach a goal.
+
+A case maps each input to a plain number, as `Variable.encode` makes them.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from linreg import words
+from linreg.design import Array, Variable
+from linreg.errors import InputError
+from linreg.model import Model
+from linreg.prediction import estimate, leverage_limit
+
+Case = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Chance:
+    """The chance that a new case comes out at or above a value; None where it is withheld."""
+
+    above: float | None
+    reason: str
+
+
+def typical_case(model: Model) -> dict[str, float]:
+    """Each input at its mean, rounded as a person would, or at its commonest level."""
+    return {variable.name: _rounded(variable) for variable in model.design.active_inputs}
+
+
+def answer(model: Model, case: Case, level: float = 0.95) -> dict[str, float]:
+    found = estimate(model, {name: np.array([value]) for name, value in case.items()}, level)
+    return {name: float(values[0]) for name, values in found.items()}
+
+
+def vary(
+    model: Model, case: Case, name: str, values: Array, level: float = 0.95
+) -> dict[str, Array]:
+    """The answers as one input takes each of the values and the others stay."""
+    held = {other: np.full(len(values), value) for other, value in case.items()}
+    return estimate(model, held | {name: values}, level)
+
+
+def waterfall(model: Model, case: Case) -> tuple[float, pd.Series]:
+    """The typical case's prediction, and what each input adds as they change to `case` in turn."""
+    typical = typical_case(model)
+    stages = np.arange(len(typical) + 1)
+    values = {n: np.where(stages > i, case[n], v) for i, (n, v) in enumerate(typical.items())}
+    totals = estimate(model, values)["prediction"]
+    return float(totals[0]), pd.Series(np.diff(totals), index=list(typical))
+
+
+def doubts(model: Model, case: Case) -> list[str]:
+    """Why the case lies outside the data, if it does."""
+    found = [
+        f"“{v.name}” is {v.show(case[v.name])}, outside the data's {v.show(v.low)} to "
+        f"{v.show(v.high)}."
+        for v in model.design.active_inputs
+        if not v.low <= case[v.name] <= v.high
+    ]
+    if not found and answer(model, case)["leverage"] > leverage_limit(model):
+        return ["Each value is ordinary, but no row of the data combines them like this."]
+    return found
+
+
+def chance(model: Model, case: Case, value: float) -> Chance:
+    target, solution, shape = model.design.target, model.solution, model.error_shape
+    if solution is None or not solution.degrees_of_freedom:
+        return Chance(None, "This fit has no measure of its errors.")
+    if shape is None:
+        return Chance(None, "The errors of this fit were not checked; fit it with check=True.")
+    if value <= 0 <= target.low:
+        return Chance(None, f"“{target.name}” is never negative in the data.")
+    if shape.fault and not shape.quantiles:
+        return Chance(
+            None, f"The errors are {shape.fault}, and the rows cannot show how they fall."
+        )
+    found = answer(model, case)
+    exact, goal = target.transform(np.array([found["exact"], value]))
+    if shape.fault:
+        reason = f"The errors are {shape.fault}, so this counts the errors on held-out rows."
+        return Chance(1 - shape.share_below(exact, goal - exact), reason)
+    spread = max(solution.residual_error * np.sqrt(1 + found["leverage"]), 1e-200)
+    above = float(stdtr(solution.degrees_of_freedom, (exact - goal) / spread))
+    return Chance(
+        above, "This assumes even, bell-shaped errors; the checks found no sign of others."
+    )
+
+
+def goal_seek(model: Model, case: Case, name: str, goal: float) -> list[float]:
+    """Every value of one input at which the exact prediction is `goal`, nearest to now first."""
+    variable, target = model.design.inputs[name], model.design.target
+    if variable.kind == "category":
+        raise InputError(f"“{name}” is a category, so it has no value in between to seek.")
+    if target.log and goal <= 0:
+        return []
+    degree = max(model.design.powers.get(name, [1]))
+    column = "exact" if model.solution else "prediction"
+    wanted = target.transform(np.array([goal]))[0]
+
+    def excess(x: Array) -> Array:
+        return target.transform(vary(model, case, name, variable.restore(x))[column]) - wanted
+
+    # The prediction is a polynomial in this input, so interpolating it is exact.
+    low, high = variable.transform(np.array([variable.low, variable.high]))
+    curve = np.polynomial.Chebyshev.interpolate(excess, degree, [low, high + (low == high)])
+    curve = curve.trim(1e-12 * (np.abs(curve.coef).max() + abs(wanted)))
+    roots = curve.roots()
+    real = np.sort(roots.real[np.abs(roots.imag) <= 1e-7 * (high - low)])
+    distinct = [b for a, b in pairwise([-np.inf, *real]) if b - a > 1e-6 * (high - low)]
+    found = variable.restore(np.array(distinct)).tolist()
+    if variable.kind == "date":
+        found = [day for day in found if -719_162 <= day <= 2_932_896]  # the years 1 to 9999
+    return sorted(found, key=lambda value: abs(value - case[name]))
+
+
+def compare(model: Model, scenarios: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
+    """Scenarios, one in each row, with their answers and the difference from the first."""
+    scored = model.score(scenarios, level)
+    return scored.assign(difference=scored["prediction"] - scored["prediction"].iloc[0])
+
+
+def percent(share: float) -> str:
+    """A chance, never claiming certainty."""
+    if not 0.01 < share < 0.99:
+        return "1% or less" if share < 0.5 else "99% or more"
+    return words.number(round(100 * share)) + "%"
+
+
+def _rounded(variable: Variable) -> float:
+    if variable.kind == "category" or variable.low == variable.high:
+        return variable.typical
+    digits = 2 - int(np.floor(np.log10(variable.high - variable.low)))
+    if variable.kind == "date" and digits <= 2:
+        digits = 0
+    return float(np.clip(round(variable.typical, digits), variable.low, variable.high))

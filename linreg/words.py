@@ -1,0 +1,66 @@
+"""Numbers and lists as a person would write them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from linreg.reading.table import Style
+
+
+def number(value: float, digits: int = 4) -> str:
+    """At least `digits` significant digits, with thousands separators and a true minus sign.
+
+    >>> number(-89597.91), number(0.00003), number(1.166362)
+    ('−89,598', '3e-5', '1.166')
+    """
+    if not math.isfinite(value):
+        return "undefined"
+    size = abs(value)
+    if size == 0:
+        return "0"
+    if 1e-4 <= size < 1e15:
+        decimals = max(0, digits - 1 - math.floor(math.log10(size)))
+        text = _trim(f"{size:,.{decimals}f}")
+    else:
+        mantissa, exponent = f"{size:.{digits - 1}e}".split("e")
+        text = f"{_trim(mantissa)}e{int(exponent)}"
+    return "−" + text if value < 0 else text
+
+
+def amount(value: float, style: Style, digits: int = 4) -> str:
+    """A number in its column's own dress: $1,200 or 9.7%."""
+    if style.percent:
+        return number(100 * value, digits) + "%"
+    sign = "−" if value < 0 else ""
+    return sign + style.currency + number(abs(value), digits)
+
+
+def count(how_many: int, noun: str) -> str:
+    """'1 row', '1,200 rows'."""
+    return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
+
+
+def listing(items: Sequence[object], most: int = 5) -> str:
+    """'a, b and c', cut short with 'and 7 more'."""
+    shown = [str(item) for item in items[:most]]
+    if len(items) > most:
+        shown.append(f"{len(items) - most:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quoted(names: Sequence[str], most: int = 5) -> str:
+    """A listing of the user's own names, each in quotation marks."""
+    return listing([f"“{name}”" for name in names], most)
+
+
+def defined(value: Any) -> Any:
+    """Nested lists and mappings with None in place of NaN and infinity, as strict JSON needs."""
+    if isinstance(value, Mapping):
+        return {key: defined(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [defined(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _trim(text: str) -> str:
+    return text.rstrip("0").rstrip(".") if "." in text else text
