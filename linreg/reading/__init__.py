@@ -1,18 +1,13 @@
 """Tables as people really save them, turned into typed columns and notes."""
 
+from linreg.reading.defaults import default_inputs, default_target
+from linreg.reading.frames import to_frame
 from linreg.reading.names import label_key, match_name
 from linreg.reading.options import SEPARATORS, DateOrder, Kind, ReadOptions
-from linreg.reading.reader import (
-    default_inputs,
-    default_target,
-    describe,
-    open_source,
-    read,
-    read_for_scoring,
-    scan,
-    to_frame,
-)
-from linreg.reading.table import Column, LeftOut, Part, Source, Style, Table
+from linreg.reading.overview import describe
+from linreg.reading.reader import open_source, read, scan
+from linreg.reading.scoring import read_for_scoring
+from linreg.reading.table import Column, LeftOut, Part, Scan, Source, Style, Table
 
 __all__ = [
     "SEPARATORS",
@@ -22,6 +17,7 @@ __all__ = [
     "LeftOut",
     "Part",
     "ReadOptions",
+    "Scan",
     "Source",
     "Style",
     "Table",

@@ -1,19 +1,45 @@
-"""The ways in: plain delimited text and DataFrames."""
+"""The ways in: a whole table, or a stream of parts."""
 
-import io
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from linreg.errors import InputError
-from linreg.reading.names import match_name, unique_names
-from linreg.reading.options import Kind, ReadOptions
-from linreg.reading.table import Column, Source, Table
+from linreg.reading import content
+from linreg.reading.content import Origin
+from linreg.reading.convert import row_index, to_pandas
+from linreg.reading.files import bytes_in_memory, can_stream, open_grids, origins_of
+from linreg.reading.frames import read_frame
+from linreg.reading.meaning import given_for
+from linreg.reading.options import ReadOptions
+from linreg.reading.report import Report, report
+from linreg.reading.study import Study, study
+from linreg.reading.table import Column, Scan, Source, Table
 
-Readable = str | Path | bytes | pd.DataFrame
+Readable: TypeAlias = str | Path | bytes | pd.DataFrame
+Progress = Callable[[float], None]
+
+PART_BYTES = 2**23
+COMFORTABLE_BYTES = 2**28
+"""Beyond this size, files are streamed."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    found: Study
+    told: Report
+    options: ReadOptions
+    sheets: tuple[str, ...]
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        return {column.name: column for column in self.found.columns}
 
 
 def read(
@@ -23,83 +49,135 @@ def read(
     name: str = "",
     like: Mapping[str, Column] | None = None,
 ) -> Table:
-    options = options or ReadOptions()
-    if isinstance(source, str | Path):
-        name = name or Path(source).name
-        try:
-            source = Path(source).read_bytes()
-        except OSError as error:
-            raise InputError(f"Cannot open '{source}': {error.strerror}.") from None
-    frame = _parse(source) if isinstance(source, bytes) else source
-    frame = frame.set_axis(unique_names([str(label) for label in frame.columns]), axis=1)
-    kinds = {match_name(key, frame.columns): kind for key, kind in options.kinds.items()}
-    columns = {}
-    for key, dtype in frame.dtypes.items():
-        kind: Kind = (
-            "number" if dtype.kind in "fiub" else "date" if dtype.kind == "M" else "category"
-        )
-        if kind == "category" and frame[key].astype(str).str.match(r"\d{4}-\d\d-\d\d").all():
-            kind, frame[key] = "date", pd.to_datetime(frame[key])
-        kind = kinds.get(key, kind)
-        if kind == "category":
-            frame[key] = frame[key].astype("str").astype("category")
-        elif kind == "number" and dtype != np.float64:
-            frame[key] = frame[key].astype(float)
-        columns[key] = Column(key, kind)
-    return Table(name, frame, columns, options=options)
-
-
-def _parse(data: bytes) -> pd.DataFrame:
-    first = data[:100_000].split(b"\n")[0].decode()
-    separator = next((sign for sign in "\t;,|" if sign in first), r"\s+")
-    bare = not any(letter.isalpha() and letter not in "eE" for letter in first)
-    frame = pd.read_csv(
-        io.BytesIO(data), sep=separator, header=None if bare else 0, float_precision="round_trip"
-    )
-    frame.index += 1 if bare else 2
-    return frame.set_axis([""] * frame.shape[1], axis=1) if bare else frame
+    """Read a whole table. Columns that are in `like` are read with that kind and style."""
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source, options or ReadOptions(), name, like or {})
+    return _table(origins_of(source), options or ReadOptions(), name or _name(source), like or {})
 
 
 def open_source(
-    source: Readable,
-    options: ReadOptions | None = None,
-    *,
-    progress: Callable[[float], None] | None = None,
+    source: Readable, options: ReadOptions | None = None, *, progress: Progress | None = None
 ) -> Source:
-    return read(source, options)
+    """A Table if it fits comfortably in memory, and otherwise a Scan of the files."""
+    if isinstance(source, pd.DataFrame):
+        return read(source, options)
+    origins, options = origins_of(source), options or ReadOptions()
+    streams = all(isinstance(origin, Path) for origin in origins)
+    streams = streams and (len(origins) > 1 or can_stream(origins[0], options))
+    if streams and sum(map(bytes_in_memory, origins)) > COMFORTABLE_BYTES:
+        return _scan(origins, options, _name(source), PART_BYTES, progress)
+    return _table(origins, options, _name(source), {}, progress)
 
 
 def scan(
-    path: str | Path, options: ReadOptions | None = None, part_bytes: int = 0, progress: Any = None
-) -> Source:
-    return read(path, options)
+    path: str | Path,
+    options: ReadOptions | None = None,
+    part_bytes: int = PART_BYTES,
+    progress: Progress | None = None,
+) -> Scan:
+    """Survey a file or a folder once, to be read again in parts of about `part_bytes`."""
+    return _scan(origins_of(path), options or ReadOptions(), _name(path), part_bytes, progress)
 
 
-def read_for_scoring(
-    source: Readable, options: ReadOptions | None, like: Mapping[str, Column]
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    frame = read(source, options, like=like).frame
-    yield frame, frame.astype("str")
+def _name(source: object) -> str:
+    return Path(source).name if isinstance(source, str | Path) else ""
 
 
-def default_target(source: Source) -> str:
-    numeric = [name for name, column in source.columns.items() if column.kind == "number"]
-    if not numeric:
-        raise InputError("The table has no column of numbers to predict.")
-    return numeric[-1]
+def read_through(
+    origins: list[Origin],
+    options: ReadOptions,
+    like: Mapping[str, Column],
+    keep: bool,
+    part_bytes: int = PART_BYTES,
+    progress: Progress | None = None,
+) -> Reading:
+    total, done = sum(map(content.size_of, origins)), 0
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        if progress:
+            progress(min(done / total, 1.0))
+
+    grids = open_grids(origins, options, like, max(part_bytes, 1))
+    first = next(grids)
+    layout, settings = first.layout, first.settings
+    given = given_for(layout.names, options, like, layout.stored or {}, settings.get("separator"))
+    found = study(chain([first], grids), given, keep, advance)
+    if not any(file.row_count for file in found.files):
+        raise InputError(
+            "The table has no rows of data. "
+            "If its only row is not a header, set the header row to 0."
+        )
+    advance(total)
+    told = report(found, options.merge_labels)
+    if options.encoding is None and settings.get("encoding") == "cp1252":
+        note = "The text is read as Windows-1252. If its letters look wrong, set the encoding."
+        told = replace(told, notes=(note, *told.notes))
+    resolved: dict[str, Any] = dict(settings)
+    if "separator" in settings:
+        resolved.setdefault("encoding", "utf-8")
+    if layout.stored is None:
+        resolved["header_row"] = layout.header_row
+    for kind, setting in (("number", "decimal"), ("date", "date_order")):
+        used = {getattr(column.style, setting) for column in found.columns if column.kind == kind}
+        if len(used - {None}) == 1:
+            resolved[setting] = (used - {None}).pop()
+    return Reading(found, told, replace(options, **resolved), first.sheets)
 
 
-def default_inputs(source: Source, target: str) -> tuple[list[str], dict[str, str]]:
-    return [name for name in source.columns if name != target], {}
+def _table(
+    origins: list[Origin],
+    options: ReadOptions,
+    name: str,
+    like: Mapping[str, Column],
+    progress: Progress | None = None,
+) -> Table:
+    content.check_size(sum(map(content.size_of, origins)))
+    content.check_size(sum(map(bytes_in_memory, origins)), "expands to")
+    reading = read_through(origins, options, like, keep=True, progress=progress)
+    found, told = reading.found, reading.told
+    rows = np.concatenate(
+        [each.job.kept(each.height) + each.job.first_row for each in found.blocks]
+    )
+    frame = to_pandas(found.typed(), found.columns, told.merges, row_index(rows))
+    return Table(
+        name,
+        frame,
+        reading.columns,
+        told.notes,
+        reading.options,
+        reading.sheets,
+        told.left_out,
+        told.labels_merged,
+    )
 
 
-def describe(table: Table) -> pd.DataFrame:
-    rows = [
-        (name, column.kind, int(table.frame[name].isna().sum()), "", [0])
-        for name, column in table.columns.items()
-    ]
-    return pd.DataFrame(rows, columns=["column", "kind", "gaps", "range", "histogram"])
-
-
-def to_frame(table: Table) -> pd.DataFrame:
-    return table.frame.reset_index(drop=True)
+def _scan(
+    origins: list[Origin],
+    options: ReadOptions,
+    name: str,
+    part_bytes: int,
+    progress: Progress | None,
+) -> Scan:
+    reading = read_through(origins, options, {}, False, part_bytes, progress)
+    found, told = reading.found, reading.told
+    return Scan(
+        name,
+        reading.columns,
+        sum(file.row_count for file in found.files),
+        told.notes,
+        reading.options,
+        told.left_out,
+        told.gap_codes,
+        told.labels_merged,
+        gaps={
+            column.name: facts.counts["missing"]
+            for column, facts in zip(found.columns, found.evidence, strict=True)
+        },
+        loaders=[
+            partial(each.job.part, told.merges)
+            for each in found.blocks
+            if each.height > len(each.job.dropped)
+        ],
+    )

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Protocol
 
 import pandas as pd
 
+from linreg.reading.gap_codes import extremes_of, suspects
 from linreg.reading.options import DateOrder, Kind, ReadOptions
 
 Part = Callable[[], pd.DataFrame]
@@ -23,6 +24,7 @@ class Style:
     currency: str = ""
     date_order: DateOrder | None = None
     gap_codes: tuple[float, ...] = ()
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,37 @@ class Table:
     """The options as resolved. One that does not apply, or differs by column, stays None."""
     sheets: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
-    suspected_gap_codes: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     labels_merged: bool = False
 
     @property
     def row_count(self) -> int:
         return len(self.frame)
 
+    @cached_property
+    def suspected_gap_codes(self) -> Mapping[str, tuple[float, ...]]:
+        """For each column that has any, the values that look like a code for a gap."""
+        names = [name for name, column in self.columns.items() if column.kind == "number"]
+        found = {name: suspects([extremes_of(self.frame[name].to_numpy())]) for name in names}
+        return {name: tuple(codes) for name, codes in found.items() if codes}
+
     def parts(self, names: Sequence[str]) -> Sequence[Part]:
         return [partial(self.frame.__getitem__, list(names))]
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """Files that have been surveyed once, and are read again a part at a time."""
+
+    name: str
+    columns: Mapping[str, Column]
+    row_count: int
+    notes: tuple[str, ...]
+    options: ReadOptions
+    left_out: tuple[LeftOut, ...]
+    suspected_gap_codes: Mapping[str, tuple[float, ...]]
+    labels_merged: bool
+    gaps: Mapping[str, int]
+    loaders: Sequence[Callable[[Sequence[str]], pd.DataFrame]]
+
+    def parts(self, names: Sequence[str]) -> Sequence[Part]:
+        return [partial(loader, list(names)) for loader in self.loaders]

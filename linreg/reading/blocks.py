@@ -1,0 +1,175 @@
+"""The work on one block of rows: load it, type it, and record what it shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import NDArray
+
+from linreg.reading.convert import Merges, convert, row_index, to_pandas
+from linreg.reading.dates import parse_iso
+from linreg.reading.evidence import FACTS, counted, long_form, survey, survey_parsed
+from linreg.reading.gap_codes import extremes_of, looks_like_code
+from linreg.reading.grid import Block, Layout, columns_of, stacked, table_cells
+from linreg.reading.rows import EMPTY, cells_beside, mark_rows
+from linreg.reading.spellings import GAP
+from linreg.reading.table import Column
+
+MOST_LABELS = 5_000
+"""A column with more different labels than this is free text, and is left as it is written."""
+
+_STRAYS = pl.Schema({"column": pl.Int64, "row": pl.Int64, "text": pl.String})
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A block and the way to read it. It can be sent to another machine."""
+
+    block: Block
+    layout: Layout
+    columns: tuple[Column, ...]
+    bare: frozenset[int] = frozenset()
+    """The columns whose first cells are bare numbers, which Polars may parse on the way in."""
+    proven: frozenset[int] = frozenset()
+    """The columns whose first cells settle the decimal mark."""
+    first_row: int = 0
+    dropped: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Rows to leave out, counted from the block's first."""
+
+    def load(self) -> tuple[pl.DataFrame, pl.DataFrame, str]:
+        """All of the block's cells, the table's own, and the decimal mark of parsed floats."""
+        marks = {
+            at: self.columns[at].style.decimal
+            for at in self.bare
+            if self.columns[at].kind == "number"
+        }
+        decimal = max(".,", key=list(marks.values()).count)
+        floats = {self.layout.positions[at] for at, mark in marks.items() if mark == decimal}
+        raw = self.block.load(floats, decimal)
+        return raw, table_cells(raw, self.layout.positions), decimal
+
+    def kept(self, height: int) -> NDArray[np.int64]:
+        return np.delete(np.arange(height), self.dropped)
+
+    def part(self, merges: Merges, names: Sequence[str]) -> pd.DataFrame:
+        places = {column.name: at for at, column in enumerate(self.columns)}
+        wanted = [places[name] for name in names]
+        columns = [self.columns[at] for at in wanted]
+        cells = self.load()[1]
+        rows = self.kept(cells.height)
+        cells = _only(cells[list(map(str, wanted))], rows) if names else pl.DataFrame()
+        typed = convert(_with_iso_dates(cells, columns), columns)
+        return to_pandas(typed, columns, merges, row_index(rows + self.first_row))
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What a block shows when it is read as its job says."""
+
+    job: Job
+    height: int
+    marks: pl.DataFrame
+    beside: tuple[int, str] | None
+    facts: pl.DataFrame
+    strays: pl.DataFrame
+    """The first few cells of each column that should be values, and are not."""
+    ranges: NDArray[np.float64]
+    """Each column's lowest and highest number, apart from codes for a gap."""
+    typed: pl.DataFrame | None
+
+
+def examine(job: Job, keep: bool, first_time: bool = False) -> Findings:
+    raw, cells, decimal = job.load()
+    parsed = FACTS.to_frame()
+    if job.bare:
+        parsed = survey_parsed(cells, decimal, job.proven)
+        if not job.proven and parsed["fact"].str.starts_with("doubtful").any():
+            # Only the text can tell 1.5 from 1.500, and nothing else has settled the mark.
+            return examine(replace(job, bare=frozenset()), keep, first_time)
+    marks = mark_rows(raw, cells, job.layout)
+    job = replace(job, block=job.block.released())
+    if first_time:
+        job = replace(job, dropped=marks.filter(pl.col("reason") == EMPTY)["row"].to_numpy())
+    rows = job.kept(raw.height)
+    cells = _with_iso_dates(_only(cells, rows), job.columns)
+    typed = convert(cells, job.columns)
+    strays = _strays(cells, typed, rows)
+    ranges, codes = _ranges(typed)
+    beside = cells_beside(_only(raw, rows), job.layout) if raw.width > cells.width else None
+    facts = [
+        survey(cells),
+        parsed,
+        _labels(typed),
+        codes,
+        strays.group_by("column").agg(fact=pl.lit("stray"), text=None, count=pl.len()).cast(FACTS),
+        *([] if keep else [_gaps(typed)]),
+    ]
+    return Findings(
+        job,
+        raw.height,
+        marks,
+        (int(rows[beside[0]]), beside[1]) if beside else None,
+        pl.concat(facts),
+        strays.group_by("column").head(3) if strays.height else strays,
+        ranges,
+        typed if keep else None,
+    )
+
+
+def _only(cells: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:
+    return cells if len(rows) == cells.height else cells[rows]
+
+
+def _with_iso_dates(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
+    keys = (
+        key for key, column in zip(cells.columns, columns, strict=True) if column.kind == "date"
+    )
+    parsed = [parse_iso(cells[key]) for key in keys if cells[key].dtype == pl.String]
+    dates = [column for column in parsed if column is not None]
+    return cells.with_columns(dates) if dates else cells
+
+
+def _strays(cells: pl.DataFrame, typed: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:
+    pairs = zip(cells.columns, cells.dtypes, typed.dtypes, strict=True)
+    keys = [key for key, before, after in pairs if before == pl.String and after != pl.String]
+    if not keys:
+        return _STRAYS.to_frame()
+    lost = (stacked(cells, keys).is_not_null() & _are_null(typed, keys)).arg_true()
+    found = long_form(cells, keys)[lost].with_columns(row=rows[lost.to_numpy() % max(len(rows), 1)])
+    return found.filter(~pl.col("text").str.contains(GAP)).select(_STRAYS.names())
+
+
+def _are_null(typed: pl.DataFrame, keys: list[str]) -> pl.Series:
+    return pl.concat([column.is_null() for column in typed[keys]], rechunk=True)
+
+
+def _labels(typed: pl.DataFrame) -> pl.DataFrame:
+    keys = columns_of(typed, pl.String)
+    if not keys:
+        return FACTS.to_frame()
+    counts = long_form(typed, keys).drop_nulls().group_by("column", "text").len("count")
+    few = pl.len().over("column") <= MOST_LABELS
+    labels = counts.filter(few).with_columns(fact=pl.lit("label"))
+    many = counts.filter(~few)["column"].unique().cast(pl.String).to_list()
+    return pl.concat(
+        [labels.select(FACTS.names()).cast(FACTS), counted(many, "free text", [1] * len(many))]
+    )
+
+
+def _gaps(typed: pl.DataFrame) -> pl.DataFrame:
+    gaps = typed.with_columns(pl.col(pl.Float64).fill_nan(None)).null_count()
+    return counted(typed.columns, "missing", gaps.row(0))
+
+
+def _ranges(typed: pl.DataFrame) -> tuple[NDArray[np.float64], pl.DataFrame]:
+    ranges, codes = np.full((typed.width, 2), [np.inf, -np.inf]), []
+    for at, column in enumerate(typed):
+        if column.dtype == pl.Float64 and column.null_count() < len(column):
+            ranges[at] = column.min(), column.max()
+            if any(map(looks_like_code, ranges[at])):
+                found = extremes_of(column.to_numpy())
+                ranges[at] = found.low, found.high
+                codes += [(at, "code", repr(code), count) for code, count in found.codes.items()]
+    return ranges, pl.DataFrame(codes, schema=FACTS, orient="row")

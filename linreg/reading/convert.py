@@ -1,0 +1,97 @@
+"""Cells to typed columns, and typed columns to pandas."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import NDArray
+
+from linreg.reading.dates import MOMENT, dates_from_numbers, parse_dates
+from linreg.reading.grid import stacked, unstacked
+from linreg.reading.numbers import parse_numbers
+from linreg.reading.options import Kind
+from linreg.reading.spellings import SHEET_ERROR
+from linreg.reading.table import Column, Style
+
+Merges = Mapping[str, Mapping[str, str]]
+"""For each column, the spellings of a label that give way to another."""
+
+
+def convert(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
+    """Numbers as floats, dates as moments and labels as text, with null or NaN for a gap."""
+    alike = defaultdict(list)
+    for key, dtype, column in zip(cells.columns, cells.dtypes, columns, strict=True):
+        ready = dtype == (pl.Float64 if column.kind == "number" else MOMENT)
+        if not ready or column.kind == "category" or column.style.gap_codes:
+            alike[dtype, column.kind, column.style].append(key)
+    converted = []
+    for (_, kind, style), keys in alike.items():
+        converted += unstacked(_convert(stacked(cells, keys), kind, style), keys)
+    return cells.with_columns(converted) if converted else cells
+
+
+def _convert(cells: pl.Series, kind: Kind, style: Style) -> pl.Series:
+    if kind == "category":
+        return _labels(cells)
+    if kind == "date":
+        numeric = cells.dtype == pl.Float64
+        return dates_from_numbers(cells) if numeric else parse_dates(cells, style.date_order)
+    if cells.dtype != pl.Float64:
+        cells = parse_numbers(cells.cast(pl.String), style)
+    if not style.gap_codes:
+        return cells
+    return cells.set(cells.is_in(style.gap_codes).fill_null(False), np.nan)
+
+
+def _labels(cells: pl.Series) -> pl.Series:
+    if cells.dtype == MOMENT:
+        return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    text = cells.fill_nan(None).cast(pl.String) if cells.dtype == pl.Float64 else cells
+    # The code 20 is one label, whether a program wrote it as 20 or as 20.0.
+    if text.str.ends_with(".0").any():
+        text = text.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
+    if text.str.starts_with("#").any():
+        text = text.set(text.str.contains(f"^{SHEET_ERROR}$").fill_null(False), None)
+    return text
+
+
+def to_pandas(
+    typed: pl.DataFrame, columns: Sequence[Column], merges: Merges, rows: pd.Index
+) -> pd.DataFrame:
+    pairs = list(zip(typed.columns, columns, strict=True))
+    numbers = {key: column.name for key, column in pairs if column.kind == "number"}
+    matrix = np.empty((len(rows), 0))
+    if numbers:
+        matrix = typed[list(numbers)].to_numpy(order="fortran", writable=True)
+    if len(numbers) == len(columns):
+        return pd.DataFrame(matrix, rows, list(numbers.values()), copy=False)
+    others = {
+        column.name: typed[key].to_numpy(writable=True)
+        if column.kind == "date"
+        else _categorical(typed[key], merges.get(column.name, {}))
+        for key, column in pairs
+        if column.kind != "number"
+    }
+    arrays = {**dict(zip(numbers.values(), matrix.T, strict=True)), **others}
+    return pd.DataFrame({column.name: arrays[column.name] for column in columns}, rows, copy=False)
+
+
+def _categorical(labels: pl.Series, merges: Mapping[str, str]) -> pd.Categorical:
+    if merges:
+        labels = labels.replace(merges)
+    levels = labels.unique().drop_nulls().sort()
+    as_numbers = levels.cast(pl.Float64, strict=False)
+    if not as_numbers.null_count():
+        levels = levels.gather(as_numbers.arg_sort())
+    codes = labels.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1)
+    categories = pd.Index(levels.to_arrow(), dtype="str")
+    return pd.Categorical.from_codes(codes.to_numpy(), categories, validate=False)
+
+
+def row_index(rows: NDArray[np.int64]) -> pd.Index:
+    """Rising row numbers as an index, which takes no memory if none is skipped."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return pd.RangeIndex(rows[0], rows[-1] + 1)
+    return pd.Index(rows)

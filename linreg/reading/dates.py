@@ -1,0 +1,103 @@
+"""Text to dates."""
+
+import polars as pl
+
+from linreg.reading.numbers import plain_signs
+from linreg.reading.options import DateOrder
+from linreg.reading.spellings import DATE, DAY_SPELLINGS, MONTH_NAMES, ORDERED_DAY
+
+MOMENT = pl.Datetime("us")
+ORDERS: dict[DateOrder, str] = {
+    "dmy": "${3}|${2}|${1}",
+    "mdy": "${3}|${1}|${2}",
+    "ymd": "${1}|${2}|${3}",
+}
+
+_MONTHS = {
+    **MONTH_NAMES,
+    **{f"q{quarter}": 3 * quarter - 2 for quarter in range(1, 5)},
+    **{f"{month:0{width}}": month for month in range(1, 13) for width in (1, 2)},
+}
+_ISO_FORMATS = {10: "%Y-%m-%d", 16: "%Y-%m-%d{}%H:%M", 19: "%Y-%m-%d{}%H:%M:%S"}
+_SHEET_EPOCH = pl.datetime(1899, 12, 30)
+_MILLISECONDS_A_DAY = 86_400_000
+
+
+def parse_iso(text: pl.Series) -> pl.Series | None:
+    """The quick way through a column that is all in one ISO form; None for any other column."""
+    filled = text.drop_nulls()
+    first = filled[0] if len(filled) else ""
+    if first[4:5] != "-" or len(first) < 10 or first[10:11] not in ("", " ", "T"):
+        return None
+    if not filled.str.contains(r"^[0-9]{4}-").all():
+        return None
+    form = _ISO_FORMATS.get(len(first), "%Y-%m-%d{}%H:%M:%S%.f").format(first[10:11])
+    dates = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    return dates if dates.null_count() == text.null_count() else None
+
+
+def readings(text: pl.Series) -> pl.DataFrame:
+    """Each cell as a moment under each order of day, month and year; null where it is none."""
+    lower = plain_signs(pl.col("text")).str.to_lowercase().str.replace_all(r"\s+", " ")
+    parts = text.to_frame("text").select(lower.str.extract_groups(DATE)).unnest("text")
+    day = pl.col("day")
+    for pattern, template in DAY_SPELLINGS.items():
+        day = day.str.replace(f"^{pattern}$", template)
+    days = parts.select(pl.col("day").unique()).with_columns(settled=day)
+    for order, template in ORDERS.items():
+        spelled = days["settled"].str.replace(f"^{ORDERED_DAY}$", template)
+        days = days.with_columns(_calendar_days(spelled).alias(order))
+    joined = parts.with_columns(time=_time_of_day()).join(
+        days, "day", "left", maintain_order="left"
+    )
+    return joined.select(pl.col(order) + pl.col("time") for order in ORDERS)
+
+
+def _calendar_days(spelled: pl.Series) -> pl.Series:
+    fields = spelled.str.split_exact("|", 2).struct.rename_fields(["y", "m", "d"]).struct.unnest()
+    year = pl.col("y").cast(pl.Int32, strict=False)
+    # The same turn of the century as strptime's %y.
+    century = pl.when(year < 69).then(2000).otherwise(1900)
+    year = pl.when(pl.col("y").str.len_bytes() == 2).then(year + century).otherwise(year)
+    month = pl.col("m").replace_strict(_MONTHS, default=None, return_dtype=pl.Int32)
+    iso = pl.format("{}-{}-{}", year, month, pl.col("d").replace("", "1"))
+    moment = iso.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
+    return fields.select(pl.when(year.is_between(1500, 2500)).then(moment)).to_series()
+
+
+def _time_of_day() -> pl.Expr:
+    """The time since midnight, in UTC where a zone is given."""
+    hour, minute, second, zone_hours, zone_minutes = (
+        pl.col(name).str.replace(",", ".").cast(pl.Float64).fill_null(0)
+        for name in ("hour", "minute", "second", "zone_hours", "zone_minutes")
+    )
+    half = pl.col("half")
+    hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    west = pl.col("zone_hours").str.starts_with("-")
+    zone = 60 * zone_hours + pl.when(west).then(-zone_minutes).otherwise(zone_minutes)
+    seconds = (60 * hours + minute - zone) * 60 + second
+    valid = (hour <= 24) & (minute < 60) & (second < 61)
+    return pl.when(valid).then((seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us")))
+
+
+def parse_dates(text: pl.Series, order: DateOrder | None) -> pl.Series:
+    dates = readings(text)[order or "dmy"]
+    return dates.fill_null(dates_from_numbers(text.cast(pl.Float64, strict=False)))
+
+
+def dates_from_numbers(numbers: pl.Series) -> pl.Series:
+    """Numbers that stand for dates: 20240131, the year 2024, or a spreadsheet's day count."""
+    number = pl.col("number")
+    digits = number.cast(pl.Int64, strict=False).cast(pl.String)
+    elapsed = ((number * _MILLISECONDS_A_DAY).round() * 1000).cast(pl.Int64, strict=False)
+    compact = pl.when(number < 2500).then(digits + "0101").otherwise(digits)
+    return (
+        numbers.to_frame("number")
+        .select(
+            pl.when(number.is_between(1500, 2499) | number.is_between(15e6, 25e6))
+            .then(compact.str.to_datetime("%Y%m%d", time_unit="us", strict=False))
+            .when(number.is_between(2500, 100_000))
+            .then(_SHEET_EPOCH + elapsed.cast(pl.Duration("us")))
+        )
+        .to_series()
+    )

@@ -1,0 +1,146 @@
+"""The target and the inputs to use when the user names none."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from linreg.errors import InputError
+from linreg.reading.names import listed, match_name
+from linreg.reading.table import Scan, Source, Table
+
+IDENTIFIER = "an ID or row number"
+CONSTANT = "the same in every row"
+FREE_TEXT = "free text, with too many different labels"
+EMPTY = "empty"
+
+_MOST_GAPS = 0.05
+_MOST_LABELS = 200
+_SAMPLE_ROWS = 256
+"""A column with 5% gaps shows none in a sample of this size about twice in a million."""
+
+_ID_NAME = re.compile(r"(?:^|.* )(?:id|uuid|guid|identifier)|id .*")
+_COUNTER_NAME = re.compile(
+    r"#|№|n°|s no|sl no|sr no|s n|idx|index|level 0|row|rows|row ?(?:names?|num|number|no|id)"
+    r"|obs|observation|record|case|serial|seq|key|(?:.* )?(?:no|nr|num|number|#)"
+)
+
+
+def default_target(source: Source) -> str:
+    """The last column of numbers that is no ID, constant or mostly gaps."""
+    numeric = [name for name, column in source.columns.items() if column.kind == "number"]
+    if not numeric:
+        raise InputError(
+            f"No column holds numbers to predict; the columns are {listed(list(source.columns))}. "
+            "Check the separator, the decimal mark and the header row, or set a column's kind."
+        )
+    fallback = None
+    for name in reversed(numeric):
+        gaps, distinct = _profile(source, [name], None)[name]
+        if distinct > 1 and gaps <= 0.5 and not _is_identifier(source, name):
+            return name
+        fallback = fallback or (name if gaps < 1 else None)
+    if fallback is None:
+        raise InputError(f"There are no numbers to predict: {listed(numeric)} hold only gaps.")
+    return fallback
+
+
+def default_inputs(source: Source, target: str) -> tuple[list[str], dict[str, str]]:
+    """The inputs in table order, and a short reason for each column that is left out."""
+    target = match_name(target, source.columns)
+    names = [name for name in source.columns if name != target]
+    profile = _profile(source, names, target)
+    left_out = {}
+    for name in names:
+        gaps, distinct = profile[name]
+        labels = distinct if source.columns[name].kind == "category" else 0
+        filled = source.row_count * (1 - gaps)
+        if distinct == 0:
+            left_out[name] = EMPTY
+        elif _is_identifier(source, name):
+            left_out[name] = IDENTIFIER
+        elif distinct == 1 and gaps <= _MOST_GAPS:
+            left_out[name] = CONSTANT
+        elif labels > _MOST_LABELS or labels > max(0.5 * filled, min(filled - 0.5, 5)):
+            left_out[name] = FREE_TEXT
+        elif gaps > _MOST_GAPS and gaps * source.row_count > 1.5:
+            left_out[name] = f"its gaps would cost {gaps:.0%} of the rows"
+    if len(left_out) == len(names) > 0:
+        gappy = [
+            name for name in names if left_out[name] not in (IDENTIFIER, CONSTANT, FREE_TEXT, EMPTY)
+        ]
+        if gappy or len(names) == 1:
+            del left_out[min(gappy or names, key=profile.__getitem__)]
+    return [name for name in names if name not in left_out], left_out
+
+
+def _profile(source: Source, names: list[str], target: str | None) -> dict[str, tuple[float, int]]:
+    """Each column's share of gaps in rows with a target, and how many values it has.
+
+    Numbers and dates are counted only up to 2, and gaps too few to matter may count as none.
+    """
+    profile = dict.fromkeys(_plainly_usable(source, names), (0.0, 2))
+    rest = [name for name in names if name not in profile]
+    if not rest:
+        return profile
+    gaps, rows = dict.fromkeys(rest, 0), 0
+    seen: dict[str, set[object]] = {name: set() for name in rest}
+    for part in source.parts(rest if target is None else [*rest, target]):
+        frame = part()
+        used = (
+            np.ones(len(frame), dtype=bool) if target is None else frame[target].notna().to_numpy()
+        )
+        rows += int(used.sum())
+        for name in rest:
+            column = frame[name]
+            present = column.notna().to_numpy()
+            gaps[name] += int((used & ~present).sum())
+            if len(seen[name]) > _MOST_LABELS or not present.any():
+                continue
+            if source.columns[name].kind == "category":
+                seen[name].update(column.dropna().unique()[: _MOST_LABELS + 1])
+            else:
+                seen[name].update((column.min(), column.max()))
+    return profile | {name: (gaps[name] / max(rows, 1), len(seen[name])) for name in rest}
+
+
+def _plainly_usable(source: Source, names: list[str]) -> Sequence[str]:
+    """The numeric columns that a look at a few rows shows to vary and to have few gaps."""
+    numeric = [name for name in names if source.columns[name].kind == "number"]
+    if isinstance(source, Scan):
+        numeric = [name for name in numeric if source.gaps[name] <= source.row_count / 1000]
+        values = source.parts(numeric)[0]().to_numpy()
+    elif isinstance(source, Table) and source.row_count:
+        # A stride could fall in step with periodic gaps; multiples of the golden ratio cannot.
+        rows = np.arange(_SAMPLE_ROWS) * 0.6180339887498949 % 1 * source.row_count
+        frame = source.frame[numeric] if len(numeric) == 1 else source.frame
+        values = frame.take(np.unique(rows.astype(int)))[numeric].to_numpy()
+    else:
+        return []
+    varies = values.min(axis=0) < values.max(axis=0)
+    return [name for name, plain in zip(numeric, varies, strict=True) if plain]
+
+
+def _is_identifier(source: Source, name: str) -> bool:
+    """Known by its header as well as its values: years and x = 1, 2, 3 are data."""
+    words = " ".join(
+        re.findall(r"[^\W_]+°?|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    ).lower()
+    unnamed = words == "unnamed 0" or (name == "column 1" and "column 2" not in source.columns)
+    named = bool(_ID_NAME.fullmatch(words))
+    if not (unnamed or named or _COUNTER_NAME.fullmatch(words)):
+        return False
+    column: pd.Series = source.parts([name])[0]()[name].head(10_000).dropna()
+    kind = source.columns[name].kind
+    if kind != "number" or column.empty:
+        return kind == "category" and column.is_unique
+    values = column.to_numpy()
+    if not (np.isfinite(values).all() and (values == np.floor(values)).all()):
+        return False
+    if named:
+        return words != "id" or column.nunique() > len(column) / 2 or values.min() in (0, 1)
+    years = values.min() >= 1800 and values.max() <= 2200
+    counts = values.min() in (0, 1) or values.max() - values.min() < 2 * source.row_count
+    serial = " " in words and values.min() >= 1000
+    return column.is_unique and not years and bool(counts or serial)

@@ -1,0 +1,256 @@
+"""Delimited and aligned text, cut into blocks of whole rows."""
+
+import codecs
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from linreg.errors import InputError
+from linreg.reading import content
+from linreg.reading.content import Origin
+from linreg.reading.dialect import Dialect, find_dialect, split_aligned, split_rows
+from linreg.reading.grid import Block, Grid, Loaded, columns_of
+from linreg.reading.layout import HEAD_ROWS, find_layout
+from linreg.reading.options import SPACES, ReadOptions
+
+_HEAD_BYTES = 2**15
+_LONGEST_LINE = 2**24
+_LONGEST_CELL = 2**20
+_SPARE_COLUMNS = 4
+_HIDDEN_POINT = "\x1e"
+_LINE_END = re.compile(rb"\r+\n?")
+
+
+@dataclass(frozen=True)
+class Span:
+    """A range of a text file's bytes that begins and ends between rows."""
+
+    origin: Origin
+    start: int
+    size: int
+    dialect: Dialect
+    width: int
+    encoding: str
+    data: bytes | None = field(default=None, repr=False)
+
+    def released(self) -> Block:
+        return replace(self, data=None)
+
+    def load(self, floats: Collection[int] = (), decimal: str = ".") -> pl.DataFrame:
+        data = self.data
+        if data is None:
+            with content.opened(self.origin) as file:
+                file.seek(self.start)
+                data = file.read(self.size)
+        if self.encoding != "utf-8":
+            data = content.decode(data, self.encoding).encode()
+        if _has_lone_returns(data):
+            data = _LINE_END.sub(b"\n", data)
+        separator, width = self.dialect.separator, self.width + _SPARE_COLUMNS
+        if separator == SPACES:
+            return _spread(split_aligned(content.decode(data, "utf-8"), self.dialect.cuts), width)
+        if _open_quotes(data, separator) != 0:
+            data = _requoted(content.decode(data, "utf-8"), separator)
+        if floats:
+            with suppress(pl.exceptions.PolarsError):
+                return _parse_floats(data, separator, self.width, floats, decimal)
+        try:
+            return _parse(data, separator, [pl.String] * width, ragged=True)
+        except pl.exceptions.PolarsError:
+            requoted = _requoted(content.decode(data, "utf-8"), separator)
+            return _parse(requoted, separator, [pl.String] * width, ragged=True)
+
+
+def _parse(
+    data: bytes,
+    separator: str,
+    dtypes: Sequence[type[pl.DataType]],
+    ragged: bool,
+    comma: bool = False,
+) -> pl.DataFrame:
+    # Polars takes text that begins with "x^" for a zlib stream.
+    padding = data.startswith(b"x")
+    return pl.read_csv(
+        b"\n" + data if padding else data,
+        has_header=False,
+        separator=separator,
+        schema={str(position): dtype for position, dtype in enumerate(dtypes)},
+        decimal_comma=comma,
+        truncate_ragged_lines=ragged,
+        missing_columns="insert",
+        extra_columns="ignore" if ragged else "raise",
+    ).slice(padding)
+
+
+def _parse_floats(
+    data: bytes, separator: str, width: int, floats: Collection[int], decimal: str
+) -> pl.DataFrame:
+    """Parse numbers on the way in. Fails on any surprise, so that text rules can judge it."""
+    dtypes = [pl.Float64 if position in floats else pl.String for position in range(width)]
+    if decimal == "." or b"." not in data:
+        return _parse(data, separator, dtypes, ragged=False, comma=decimal == ",")
+    # With decimal commas Polars still reads 1.200 as 1.2, so points are hidden from it.
+    hidden = data.replace(b".", _HIDDEN_POINT.encode())
+    cells = _parse(hidden, separator, dtypes, ragged=False, comma=True)
+    text = pl.col(columns_of(cells, pl.String))
+    return cells.with_columns(text.str.replace_all(_HIDDEN_POINT, ".", literal=True))
+
+
+def _spread(rows: pl.Series, width: int) -> pl.DataFrame:
+    padded = rows.list.head(width).list.to_struct(fields=[str(at) for at in range(width)])
+    return padded.struct.unnest()
+
+
+def _has_lone_returns(data: bytes) -> bool:
+    if b"\r" not in data:
+        return False
+    codes = np.frombuffer(data, np.uint8)
+    return bool((codes[np.flatnonzero(codes[:-1] == ord("\r")) + 1] != ord("\n")).any())
+
+
+def _open_quotes(data: bytes, separator: str) -> int | None:
+    """1 if the text ends inside quotes, else 0; None if a quote stands where CSV allows none."""
+    if b'"' not in data:
+        return 0
+    codes = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    allowed = np.zeros(256, dtype=bool)
+    allowed[list(f'{separator}"\r\n'.encode())] = True
+    before, after = (
+        codes.take(quotes[::2] - 1, mode="clip"),
+        codes.take(quotes[1::2] + 1, mode="clip"),
+    )
+    return len(quotes) % 2 if allowed[before].all() and allowed[after].all() else None
+
+
+def _requoted(text: str, separator: str) -> bytes:
+    """Loosely quoted text, written again in the strict form that Polars needs."""
+    strict = io.StringIO()
+    rows, _ = split_rows(text, separator)
+    csv.writer(strict, delimiter=separator, lineterminator="\n").writerows(rows)
+    return strict.getvalue().encode()
+
+
+def _ends_in_quotes(data: bytes, separator: str) -> bool:
+    count = 0 if separator == SPACES else _open_quotes(data, separator)
+    if count is not None:
+        return bool(count)
+    lines = io.StringIO(data.decode("latin-1"), newline="")
+    try:
+        deque(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), maxlen=0)
+    except csv.Error as error:
+        return "end of data" in str(error)
+    return False
+
+
+def _line(file: BinaryIO) -> bytes:
+    line = file.readline(_LONGEST_LINE)
+    if len(line) == _LONGEST_LINE and b"\r" not in line:
+        raise InputError("The file has a line of more than 16 MB, so it is no table.")
+    return line
+
+
+def _whole_rows(file: BinaryIO, start: int, size: int, separator: str) -> bytes:
+    """About `size` bytes from `start`, carried on to the end of a row."""
+    file.seek(start + size - 1)
+    size += len(_line(file)) - 1
+    file.seek(start)
+    data = file.read(size)
+    if _ends_in_quotes(data, separator):
+        quotes = 1
+        while quotes % 2 and file.tell() < start + size + _LONGEST_CELL and (line := _line(file)):
+            quotes += line.count(b'"')
+        if quotes % 2 == 0:
+            end = file.tell()
+            file.seek(start)
+            return file.read(end - start)
+    return data
+
+
+def _spans(first: Span, part_bytes: int, settings: dict[str, str]) -> Iterator[Span]:
+    start, separator = first.start, first.dialect.separator
+    with content.opened(first.origin) as file:
+        while data := _whole_rows(file, start, part_bytes, separator):
+            if "encoding" not in settings and not data.isascii():
+                settings["encoding"] = content.detect_encoding(_foreign_lines(data))
+            encoding = settings.get("encoding", "utf-8") if first.encoding == "" else first.encoding
+            yield replace(first, start=start, size=len(data), encoding=encoding, data=data)
+            start += len(data)
+
+
+def _foreign_lines(data: bytes) -> bytes:
+    """Whole lines from the first that is not ASCII, which are what shows the encoding."""
+    first = int(np.argmax(np.frombuffer(data, np.uint8) > 127))
+    return data[data.rfind(b"\n", 0, first) + 1 : data.find(b"\n", first + 2**16) + 1 or None]
+
+
+def _head(origin: Origin, least_rows: int) -> bytes:
+    """The first lines: enough to get past titles and comments, and few if the lines are long."""
+    lines, size, rows = [], 0, 0
+    with content.opened(origin) as file:
+        while line := _line(file):
+            lines.append(line)
+            if line.strip(b",;\t \r\n") and not line.startswith(b"#") and len(lines) > least_rows:
+                size, rows = size + len(line), rows + 1
+            if rows >= HEAD_ROWS or (size > _HEAD_BYTES and rows >= 24) or len(lines) > 10**6:
+                break
+    return b"".join(lines)
+
+
+def is_seekable_text(origin: Origin, encoding: str | None) -> bool:
+    """Whether rows can be found by their bytes: not so in UTF-16 or with old Mac line ends."""
+    with content.opened(origin) as file:
+        start = file.read(2**16)
+    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return not (
+        wide or _has_lone_returns(start) or b"\n".decode(encoding or "ascii", "ignore") != "\n"
+    )
+
+
+def open_delimited(
+    origin: Origin, options: ReadOptions, known: Collection[str], part_bytes: int
+) -> Grid:
+    settings = {"encoding": codecs.lookup(options.encoding).name} if options.encoding else {}
+    encoding = ""
+    if not is_seekable_text(origin, options.encoding):
+        data = content.bytes_of(origin)
+        if not settings:
+            settings["encoding"] = content.detect_encoding(data)
+        origin = _LINE_END.sub(b"\n", content.decode(data, settings["encoding"]).encode())
+        encoding = "utf-8"
+    head = _head(origin, options.header_row or 0)
+    if not settings and not head.isascii():
+        settings["encoding"] = content.detect_encoding(head)
+    head_encoding = encoding or settings.get("encoding", "utf-8")
+    text = content.decode(head, head_encoding).removeprefix("\ufeff")
+    content.check_is_text(text)
+    dialect = find_dialect(text.replace("\r", ""), options.separator, known)
+    settings["separator"] = dialect.separator
+    skipped = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+    with content.opened(origin) as file:
+        head = _whole_rows(file, skipped, max(len(head) - skipped, 1), dialect.separator)
+    text = content.decode(head, head_encoding).replace("\r", "")
+    if dialect.separator == SPACES:
+        rows = split_aligned(text, dialect.cuts).to_list()
+        ends = list(range(1, len(rows) + 1))
+    else:
+        rows, ends = split_rows(text, dialect.separator)
+    layout = find_layout(rows, options.header_row, known, dialect.separator)
+    lines_above = [0, *ends][layout.first_row - 1]
+    start = skipped + sum(len(line) + 1 for line in head.split(b"\n")[:lines_above])
+    body = rows[layout.first_row - 1 :]
+    width = max(layout.positions) + 1
+    width = min(max([width, *map(len, body)]), width + 256)
+    sample = _spread(pl.Series(body, dtype=pl.List(pl.String)), width)
+    first = Span(origin, start, 0, dialect, width, encoding)
+    # Blocks grow with the width, because every column of every block has a fixed cost.
+    spans = _spans(first, min(max(part_bytes, part_bytes * width // 512), 2**26), settings)
+    return Grid(layout, sample, spans if body else [Loaded(sample)], settings)

@@ -1,0 +1,169 @@
+"""How the lines of a text file split into cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from linreg.errors import InputError
+from linreg.reading.names import pair_names
+from linreg.reading.options import SPACES
+from linreg.reading.spellings import COMMENT, VALUES, is_rule, shape
+
+_TOKEN = r'"[^"]*"|[^ \t\r]+'
+_CANDIDATES = ("\t", ";", "|", ",", SPACES)
+"""The less often a sign occurs inside cells, the earlier it stands."""
+_RUN_OF_NUMBERS = re.compile(r"[-+\d.,]+(?:[ \t;]+[-+\d.,?]+)+")
+_SNIFFED_LINES = 60
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    cuts: tuple[int, ...] = ()
+    """Where aligned columns begin, if blank cells or spaces in labels defeat splitting."""
+
+
+def split_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
+    """The rows of loosely quoted text, and how many lines have been read after each."""
+    lines = io.StringIO(text, newline="\n").readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        numbered = [(row, reader.line_num) for row in reader]
+        return [row for row, _ in numbered], [end for _, end in numbered]
+    except csv.Error:
+        # A quote that is never closed must not swallow the rows after it.
+        return [_split_line(line, separator) for line in lines], list(range(1, len(lines) + 1))
+
+
+def _split_line(line: str, separator: str) -> list[str]:
+    if separator == SPACES:
+        return [token.strip('"') for token in re.findall(_TOKEN, line)]
+    quoting: Any = csv.QUOTE_NONE if line.count('"') == 1 else csv.QUOTE_MINIMAL
+    try:
+        lines = [line.rstrip("\r\n")]
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting))
+    except csv.Error as error:
+        raise InputError(f"The file does not split into cells: {error}.") from None
+
+
+def split_aligned(text: str, cuts: tuple[int, ...]) -> pl.Series:
+    """Each line's cells, split at the cuts or, if the line runs across one, at its spaces."""
+    line = pl.col("line")
+    cells = line.str.extract_all(_TOKEN)
+    if cuts:
+        edges = pairwise([0, *cuts, 2**30])
+        placed = pl.concat_list(line.str.slice(start, end - start) for start, end in edges)
+        clear = pl.all_horizontal(line.str.slice(cut, 1).is_in([" ", ""]) for cut in cuts)
+        cells = pl.when(clear).then(placed).otherwise(cells)
+    lines = pl.Series("line", [text.removesuffix("\n")]).str.split("\n").explode()
+    return (
+        lines.to_frame().select(cells.list.eval(pl.element().str.strip_chars('" \r'))).to_series()
+    )
+
+
+def find_dialect(head: str, separator: str | None, known: Collection[str]) -> Dialect:
+    """The dialect of a file that begins with `head`. `known` are column names to expect."""
+    if separator is None and (stated := re.match(r'(?i)"?sep=([,;\t|:^~])"?\W*\n', head)):
+        separator = stated[1]
+    lines = [
+        line.rstrip("\r")
+        for line in head.split("\n")
+        if not is_rule([line.strip()]) and not re.match(COMMENT, line)
+    ]
+    separator = separator or _find_separator(lines, known)
+    return Dialect(separator, _find_cuts(lines) if separator == SPACES else ())
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """How some lines look when split at one separator."""
+
+    valued: int
+    """Lines that give several cells, a number or date among them, and no run of numbers."""
+    headed: bool
+    agreeing: float
+
+
+def _try(lines: list[str], separator: str) -> _Trial:
+    rows = [_split_line(line, separator) for line in lines if separator in line or separator == " "]
+    valued, wordy, widths = 0, set(), Counter(len(row) for row in rows if len(row) > 1)
+    for row in rows:
+        shapes = [shape(cell) for cell in row[:30]]
+        words = [cell.strip() for cell, kind in zip(row, shapes, strict=False) if kind == "word"]
+        if len(row) < 2 or any(map(_RUN_OF_NUMBERS.fullmatch, words)):
+            continue
+        if any(kind in VALUES for kind in shapes):
+            valued += 1
+        elif not valued:
+            wordy.add(len(row))
+    usual = max(widths, key=widths.__getitem__, default=0)
+    return _Trial(valued, usual in wordy, widths[usual] / len(lines))
+
+
+def _find_separator(lines: list[str], known: Collection[str]) -> str:
+    if len(lines) > _SNIFFED_LINES:
+        lines = lines[:10] + lines[10 :: len(lines) // _SNIFFED_LINES]
+    present = [sign for sign in _CANDIDATES if any(sign in line for line in lines)]
+    unused = next((sign for sign in ",\t|;" if sign not in present), "\t")
+    if not present or pair_names(known, [lines[0].strip('" ')]):
+        return unused
+    trials = {sign: _try(lines, sign) for sign in present}
+    best = max(trial.valued for trial in trials.values())
+    good = [
+        sign
+        for sign, trial in trials.items()
+        if trial.valued >= max((0.5 if trial.headed else 0.7) * best, 1)
+    ]
+    # Numbers among the words of a label must not outvote a separator that every line agrees on.
+    steady = [sign for sign in present if sign != SPACES and trials[sign].agreeing == 1]
+    if good == [SPACES] and steady and trials[steady[0]].headed:
+        return steady[0]
+    headed = [sign for sign in good if trials[sign].headed]
+    if good and good[0] not in (",", SPACES):
+        return next((sign for sign in headed if sign in steady), good[0])
+    if headed:
+        return headed[0]
+    shapes = [shape(line) for line in lines]
+    if set(shapes) == {"date"} or (shapes[0] not in VALUES and set(shapes[1:]) <= {*VALUES, "gap"}):
+        return unused
+    if good and (good[0] != SPACES or best > len(lines) / 3):
+        return good[0]
+    return next(
+        (sign for sign in present if sign != SPACES and trials[sign].agreeing > 0.5), unused
+    )
+
+
+def _find_cuts(lines: list[str]) -> tuple[int, ...]:
+    rows = [_split_line(line, SPACES) for line in lines]
+    values = [sum(shape(cell) in VALUES for cell in row[:30]) for row in rows]
+    if not any(values):
+        return ()
+    usual = np.median([count for count in values if count])
+    body = [at for at, count in enumerate(values) if count >= usual / 2]
+    above = [body[0] - 1] if body[0] else []
+    if len({len(rows[at]) for at in above + body}) == 1 or any("\t" in lines[at] for at in body):
+        return ()
+    cuts = _gutters([lines[at] for at in body])
+    with_header = _gutters([lines[at] for at in above + body])
+    # A header may close the space inside "New York"; a title closes the gutters themselves.
+    if len(with_header) + 1 >= max(usual, 2, len(cuts) - 1):
+        cuts = with_header
+    aligned = any("  " in lines[at] for at in body)
+    return cuts if aligned and len(cuts) + 1 >= usual else ()
+
+
+def _gutters(lines: list[str]) -> tuple[int, ...]:
+    """The first position of each stretch that is blank in every line."""
+    inked = np.zeros(max(map(len, lines)), dtype=bool)
+    for line in lines:
+        inked[: len(line)] |= np.frombuffer(line.encode("utf-32-le"), np.uint32) != ord(" ")
+    inked = np.trim_zeros(inked, "b")
+    return tuple((np.flatnonzero(inked[:-1] & ~inked[1:]) + 1).tolist())

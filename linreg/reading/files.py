@@ -1,0 +1,124 @@
+"""From a path or bytes to the grids of cells in it."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from linreg.errors import InputError
+from linreg.reading import content
+from linreg.reading.content import Origin
+from linreg.reading.delimited import is_seekable_text, open_delimited
+from linreg.reading.grid import Grid
+from linreg.reading.names import listed, pair_names
+from linreg.reading.options import ReadOptions
+from linreg.reading.stored import open_parquet, parquet_bytes
+from linreg.reading.workbook import open_workbook
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".gz"}
+_TEXT_SUFFIXES = {".txt", ".dat", ".data", ""}
+
+
+def origins_of(source: object) -> list[Origin]:
+    """The bytes, the file, or the files of a folder in the order of their names."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        return [bytes(source)]
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Give a path, bytes or a pandas DataFrame, not {type(source).__name__}.")
+    try:
+        path = Path(source).expanduser().absolute()
+        if path.is_dir():
+            return list(_files_in(path))
+        if path.is_file():
+            return [path]
+        # A pipe can be read only once, and only forwards.
+        with path.open("rb") as pipe:
+            return [pipe.read(content.MAX_BYTES + 1)]
+    except FileNotFoundError:
+        raise InputError(f"There is no file '{source}'. Check the name and the folder.") from None
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"Cannot open '{source}': {error}.") from None
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = [
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and path.stat().st_size
+        and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts)
+    ]
+    for suffixes in (_TABLE_SUFFIXES, _TEXT_SUFFIXES):
+        if tables := [path for path in files if path.suffix.lower() in suffixes]:
+            return sorted(
+                tables, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path))
+            )
+    raise InputError(f"The folder '{folder}' holds no CSV or Parquet files.")
+
+
+def bytes_in_memory(origin: Origin) -> int:
+    return (
+        parquet_bytes(origin) if content.format_of(origin) == "parquet" else content.size_of(origin)
+    )
+
+
+def can_stream(origin: Origin, options: ReadOptions) -> bool:
+    form = content.format_of(origin)
+    return form == "parquet" or (form == "text" and is_seekable_text(origin, options.encoding))
+
+
+def open_grids(
+    origins: list[Origin], options: ReadOptions, known: Collection[str], part_bytes: int
+) -> Iterator[Grid]:
+    """Each file's grid, with its columns in the order of the first file's."""
+    names: tuple[str, ...] = ()
+    held = 0
+    for origin in origins:
+        try:
+            unpacked = content.gunzip(origin) if content.format_of(origin) == "gzip" else origin
+            if unpacked is not origin or not can_stream(origin, options):
+                held += content.size_of(unpacked)
+                content.check_size(held, "expands to")
+            grid = _open(unpacked, options, known, part_bytes)
+            names = names or grid.layout.names
+            grid = _in_order(grid, names)
+        except InputError as error:
+            if len(origins) == 1 or isinstance(origin, bytes):
+                raise
+            raise InputError(f"In '{origin.name}': {error}") from None
+        yield grid
+
+
+def _open(origin: Origin, options: ReadOptions, known: Collection[str], part_bytes: int) -> Grid:
+    form = content.format_of(origin)
+    if form == "workbook":
+        return open_workbook(content.bytes_of(origin), options, known)
+    if options.sheet is not None:
+        raise InputError(f"There is no sheet '{options.sheet}': the file is not a workbook.")
+    if form == "parquet":
+        if isinstance(origin, bytes):
+            content.check_size(parquet_bytes(origin), "expands to")
+        return open_parquet(origin)
+    return open_delimited(origin, options, known, part_bytes)
+
+
+def _in_order(grid: Grid, names: tuple[str, ...]) -> Grid:
+    layout = grid.layout
+    if layout.names == names:
+        return grid
+    pairs = pair_names(names, layout.names)
+    if not len(pairs) == len(names) == len(layout.names):
+        odd = [name for name in layout.names if name not in pairs]
+        odd += [name for name in names if name not in pairs.values()]
+        raise InputError(f"The columns differ from those of the first file: see {listed(odd)}.")
+    place = {pairs[name]: at for at, name in enumerate(layout.names)}
+    order = [place[name] for name in names]
+    ordered = replace(
+        layout,
+        names=names,
+        positions=tuple(layout.positions[at] for at in order),
+        headers=tuple(tuple(row[at] for at in order) for row in layout.headers),
+        values=tuple(new for new, old in enumerate(order) if old in layout.values),
+    )
+    return replace(grid, layout=ordered)

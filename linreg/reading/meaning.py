@@ -1,0 +1,195 @@
+"""Each column's kind and style, decided from the evidence of all its cells and its neighbours."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from linreg.reading.dates import ORDERS
+from linreg.reading.evidence import Evidence
+from linreg.reading.names import listed, match_name, pair_names
+from linreg.reading.options import DateOrder, Kind, ReadOptions
+from linreg.reading.spellings import CURRENCY
+from linreg.reading.table import Column, Style
+
+_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+@dataclass(frozen=True)
+class Given:
+    """What is known about a table's columns before its cells are seen."""
+
+    names: tuple[str, ...]
+    kinds: tuple[Kind | None, ...]
+    styles: tuple[Style | None, ...]
+    options: ReadOptions
+    usual_decimal: str
+
+
+def given_for(
+    names: Sequence[str],
+    options: ReadOptions,
+    like: Mapping[str, Column],
+    stored: Mapping[str, Kind | None],
+    separator: str | None = None,
+) -> Given:
+    models = {name: like[trained] for name, trained in pair_names(like, names).items()}
+    kinds = {**stored, **{name: column.kind for name, column in models.items()}}
+    kinds |= {match_name(name, names): kind for name, kind in options.kinds.items()}
+    return Given(
+        tuple(names),
+        tuple(map(kinds.get, names)),
+        tuple(models[name].style if name in models else None for name in names),
+        options,
+        usual_decimal="," if separator == ";" else ".",
+    )
+
+
+def decide(evidence: Sequence[Evidence], given: Given) -> tuple[tuple[Column, ...], list[str]]:
+    """The columns, and a note for each kind of assumption that was made."""
+    doubts: defaultdict[str, list[str]] = defaultdict(list)
+    kinds = [kind or _kind(found) for kind, found in zip(given.kinds, evidence, strict=True)]
+    facts = list(zip(given.names, kinds, evidence, given.styles, strict=True))
+    # A column that agrees with its training style says nothing new about its neighbours.
+    marks, orders = Counter[str](), Counter[DateOrder]()
+    for _, kind, found, trained in facts:
+        mark, fitting = _proven_mark(found), _fitting_orders(found)
+        if kind == "number" and mark and not (trained and trained.decimal == mark):
+            marks[mark] += 1
+        if kind == "date" and len(fitting) == 1 and not (trained and trained.date_order in fitting):
+            orders[fitting[0]] += 1
+    columns = []
+    for (name, kind, found, trained), chosen in zip(facts, given.kinds, strict=True):
+        style, notes = Style(), list[str]()
+        if kind == "number":
+            style, notes = _number_style(found, trained, marks, given)
+        elif kind == "date":
+            style, notes = _date_style(found, trained, orders, given.options.date_order)
+        elif chosen is None:
+            notes = _why_text(found)
+        columns.append(Column(name, kind, style))
+        for note in notes:
+            doubts[note].append(name)
+    return tuple(columns), [note.replace("{}", listed(names), 1) for note, names in doubts.items()][
+        :8
+    ]
+
+
+def _readable(found: Evidence) -> tuple[int, int, int]:
+    """How many cells are numbers, dates, and neither of those nor a gap."""
+    counts = found.counts
+    units = [count for affix, count in found.texts["affix"].items() if _is_unit(affix)]
+    numbers = counts["number"] - sum(units) + (max(units) if _unit(found) else 0)
+    dates = counts["iso date"] + counts["date"]
+    return (
+        numbers,
+        dates,
+        counts["number"] + counts["iso date"] + counts["word"] - max(numbers, dates),
+    )
+
+
+def _kind(found: Evidence) -> Kind:
+    numbers, dates, strays = _readable(found)
+    values = max(numbers, dates)
+    if not values:
+        return "category" if strays or found.counts["gap"] else "number"
+    if values < 2 * strays or strays > max(3, values / 9):
+        return "category"
+    return "number" if numbers >= dates else "date"
+
+
+def _why_text(found: Evidence) -> list[str]:
+    numbers, dates, strays = _readable(found)
+    units = [affix for affix in found.texts["affix"] if _is_unit(affix)]
+    if units and found.counts["number"] > found.counts["word"]:
+        return [
+            f"In {{}}, the numbers carry different units, such as {listed(units)}, "
+            "so they are read as text."
+        ]
+    if max(numbers, dates) < max(strays, 1):
+        return []
+    what = "numbers" if numbers >= dates else "dates"
+    return [
+        f"In {{}}, cells such as {listed(list(found.texts['example'])[:2])} are not {what}, so the "
+        f"column is read as text. Set its kind to {what[:-1]} to treat them as gaps."
+    ]
+
+
+def _is_unit(affix: str) -> bool:
+    return affix != "%" and not re.fullmatch(CURRENCY, affix)
+
+
+def _unit(found: Evidence) -> str:
+    """The unit that most cells carry. A lone "5k" among bare numbers is a stray, not a 5."""
+    units = (
+        unit for unit, count in found.texts["affix"].items() if count > found.counts["number"] / 2
+    )
+    return next(filter(_is_unit, units), "")
+
+
+def _proven_mark(found: Evidence) -> str | None:
+    point, comma = found.counts["only ."], found.counts["only ,"]
+    return None if point == comma == 0 else "." if point >= comma else ","
+
+
+def _number_style(
+    found: Evidence, trained: Style | None, marks: Counter[str], given: Given
+) -> tuple[Style, list[str]]:
+    counts, affixes, notes = found.counts, found.texts["affix"], []
+    decimal = given.options.decimal or _proven_mark(found)
+    if decimal is None:
+        usual = trained.decimal if trained else given.usual_decimal
+        decimal = max((usual, ".", ","), key=marks.__getitem__)
+        sure = len(marks) == 1 or (trained is not None and not marks)
+        for mark in ".,":
+            # Reading 1.200 as twelve hundred surprises enough to be worth a note even so.
+            expected = sure and (trained is not None or (mark, decimal) != (".", ","))
+            if counts[f"doubtful {mark}"] and not expected:
+                meaning = f"1{mark}200 is read as " + ("1.2" if mark == decimal else "1200")
+                notes.append(
+                    f"In {{}}, no cell settles the decimal mark: a number like {meaning}. "
+                    "Set the decimal mark if that is wrong."
+                )
+    codes = tuple(
+        dict.fromkeys((*(trained.gap_codes if trained else ()), *given.options.gap_codes))
+    )
+    currencies = [affix for affix, _ in affixes.most_common() if re.fullmatch(CURRENCY, affix)]
+    style = Style(decimal, affixes["%"] > 0, next(iter(currencies), ""), None, codes, _unit(found))
+    if trained:
+        return replace(trained, decimal=decimal, gap_codes=codes), notes
+    if len(currencies) > 1:
+        notes.append(f"In {{}}, amounts in {listed(currencies)} are mixed, and are not converted.")
+    if 0 < affixes["%"] < counts["number"]:
+        notes.append("In {}, only some cells have a percent sign: 5% is read as 0.05, and 5 as 5.")
+    if style.unit:
+        notes.append("In {}, the unit written beside each number is set aside.")
+    if counts["flagged"]:
+        notes.append("In {}, footnote marks and flags after numbers (12*, 12 p) are set aside.")
+    return style, notes
+
+
+def _fitting_orders(found: Evidence) -> list[DateOrder]:
+    """The orders under which most cells are dates."""
+    most = max(found.counts[order] for order in ORDERS)
+    return [order for order in ORDERS if found.counts[order] == most]
+
+
+def _date_style(
+    found: Evidence, trained: Style | None, orders: Counter[DateOrder], chosen: DateOrder | None
+) -> tuple[Style, list[str]]:
+    counts, fitting = found.counts, _fitting_orders(found)
+    if chosen or len(fitting) == 1:
+        return Style(date_order=chosen or fitting[0]), []
+    hints = [*(order for order, _ in orders.most_common()), trained.date_order if trained else None]
+    hinted = next((order for order in hints if order in fitting), None)
+    differs = (
+        counts["dmy_or_mdy"] if "ymd" not in fitting else counts["dmy_or_mdy"] + counts["or_ymd"]
+    )
+    if hinted or not differs:
+        return Style(date_order=hinted), []
+    # 1/1, 2/1, 3/1 are more likely months than the first days of January.
+    order = "mdy" if "mdy" in fitting and counts["mdy_first"] == counts["mdy"] else fitting[0]
+    return Style(date_order=order), [
+        f"In {{}}, no cell settles the order of day, month and year: dates are read "
+        f"{_ORDER_WORDS[order]}. Set the date order if that is wrong."
+    ]

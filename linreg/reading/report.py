@@ -1,0 +1,190 @@
+"""What a study found, in a few plain sentences."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from linreg.reading.blocks import MOST_LABELS
+from linreg.reading.convert import Merges
+from linreg.reading.gap_codes import Extremes, suspects
+from linreg.reading.names import clipped, label_key, listed, tidy
+from linreg.reading.rows import EMPTY
+from linreg.reading.spellings import TOTAL
+from linreg.reading.study import Study
+from linreg.reading.table import LeftOut
+
+_MOST_LISTED_ROWS = 100_000
+_MOST_NOTES_OF_A_KIND = 3
+_DATE_NAME = re.compile(r"(?i)(?:\b|_)(?:date|day|datum|fecha|data|dt)(?:\b|_)")
+
+
+@dataclass(frozen=True)
+class Report:
+    notes: tuple[str, ...]
+    left_out: tuple[LeftOut, ...]
+    merges: Merges
+    labels_merged: bool
+    gap_codes: Mapping[str, tuple[float, ...]]
+
+
+def report(found: Study, merge_labels: bool, row_names: Sequence[object] | None = None) -> Report:
+    """`row_names` stand in for the row numbers of a DataFrame that has its own."""
+    left_out, counts = _left_out(found)
+    merges, merged, label_notes = _labels(found, merge_labels)
+    codes, number_notes = _ranges(found)
+    notes = [
+        *(note for file in found.files for note in (*file.layout.notes, *file.notes)),
+        *_row_notes(left_out, counts),
+        *_beside_notes(found),
+        *found.notes,
+        *_stray_notes(found, row_names),
+        *number_notes,
+        *label_notes,
+    ]
+    return Report(tuple(dict.fromkeys(notes)), left_out, merges, merged, codes)
+
+
+def _left_out(found: Study) -> tuple[tuple[LeftOut, ...], dict[str, int]]:
+    listing, counts = [], defaultdict[str, int](int)
+    for file in found.files:
+        first_row = file.blocks[0].job.first_row
+        before = first_row - file.layout.first_row
+        for entry in file.layout.left_out:
+            listing.append(replace(entry, row=entry.row + before))
+            counts[entry.reason] += 1
+        for reason, count in file.left_out["reason"].value_counts().iter_rows():
+            counts[reason] += count
+        rows = file.left_out.with_columns(pl.col("row") + first_row)
+        telling_first = rows.sort(pl.col("reason") == EMPTY, maintain_order=True)
+        listing += [LeftOut(*row) for row in telling_first.head(_MOST_LISTED_ROWS).iter_rows()]
+    return tuple(sorted(listing, key=lambda entry: entry.row)), counts
+
+
+def _row_notes(left_out: Sequence[LeftOut], counts: Mapping[str, int]) -> list[str]:
+    by_reason = defaultdict(list)
+    for entry in left_out:
+        by_reason[entry.reason].append(entry)
+    by_reason.pop(EMPTY, None)
+    notes = []
+    for reason, entries in by_reason.items():
+        first, last, count = entries[0].row, entries[-1].row, counts[reason]
+        if count > 2 and last - first == count - 1:
+            place = f"rows {first} to {last}"
+        elif count > 4:
+            place = f"{count:,} rows from row {first} on"
+        else:
+            place = f"row{'s' * (count > 1)} {listed([entry.row for entry in entries])}"
+        example = next((f" ('{tidy(entry.text)}')" for entry in entries if entry.text), "")
+        notes.append(f"Left out {place}: {reason}{example}.")
+    return notes
+
+
+def _beside_notes(found: Study) -> list[str]:
+    return [
+        f"Left out cells beside the table, such as '{clipped(block.beside[1])}' "
+        f"in row {block.job.first_row + block.beside[0]}."
+        for block in found.blocks
+        if block.beside
+    ][:1]
+
+
+def _few(notes: Mapping[str, str], rest: str) -> list[str]:
+    """The notes about the first few columns, and one more that names the others."""
+    others = list(notes)[_MOST_NOTES_OF_A_KIND:]
+    shown = list(islice(notes.values(), _MOST_NOTES_OF_A_KIND))
+    return [*shown, f"{rest} {listed(others)}."] if others else shown
+
+
+def _stray_notes(found: Study, row_names: Sequence[object] | None) -> list[str]:
+    examples = defaultdict(list)
+    for block in found.blocks:
+        for column, row, text in block.strays.sort("row").iter_rows():
+            number = block.job.first_row + row
+            place = number if row_names is None else row_names[number]
+            examples[column].append(f"'{clipped(tidy(text), 30)}' in row {place}")
+    notes = {}
+    for at in sorted(examples):
+        column, count = found.columns[at], found.evidence[at].counts["stray"]
+        cells = ", ".join(examples[at][:3]) + (", …" if count > 3 else ".")
+        what = f"{count:,} cells are no {column.kind}s and count as gaps"
+        what = what if count > 1 else f"one cell is no {column.kind} and counts as a gap"
+        notes[column.name] = f"In '{clipped(column.name)}', {what}: {cells}"
+    return _few(notes, "Cells that could not be read also count as gaps in")
+
+
+def _ranges(found: Study) -> tuple[dict[str, tuple[float, ...]], list[str]]:
+    ranges = np.stack([block.ranges for block in found.blocks])
+    lows, highs = np.fmin.reduce(ranges[..., 0]).tolist(), np.fmax.reduce(ranges[..., 1]).tolist()
+    codes, holders, counts, dates = {}, defaultdict(list), defaultdict[float, int](int), []
+    for column, evidence, low, high in zip(found.columns, found.evidence, lows, highs, strict=True):
+        seen = {float(code): count for code, count in evidence.texts["code"].items()}
+        if seen and (suspected := suspects([Extremes(low, high, seen)])):
+            codes[column.name] = tuple(suspected)
+            for code, count in suspected.items():
+                holders[code].append(column.name)
+                counts[code] += count
+        like_dates = 20_000 < low <= high < 60_000 or 19e6 < low <= high < 21e6
+        if like_dates and _DATE_NAME.search(column.name):
+            dates.append(column.name)
+    notes = [
+        f"The value {code:g} stands apart in {counts[code]:,} cell{'s' * (counts[code] > 1)} of "
+        f"{listed(names)}, and may mark a gap. It is kept as a number unless you set it as a gap "
+        "code."
+        for code, names in islice(holders.items(), _MOST_NOTES_OF_A_KIND)
+    ]
+    if dates:
+        notes.append(
+            f"The numbers in {listed(dates)} may be dates, as a spreadsheet's day counts or as "
+            "20240131. Set the kind to date to read them so."
+        )
+    return codes, notes
+
+
+def _labels(found: Study, merge: bool) -> tuple[Merges, bool, list[str]]:
+    merges, merged, near, totals = {}, {}, {}, {}
+    for column, evidence in zip(found.columns, found.evidence, strict=True):
+        counts = evidence.texts["label"]
+        if not counts or evidence.counts["free text"] or len(counts) > MOST_LABELS:
+            continue
+        groups = _spellings(sorted(counts, key=lambda label: (-counts[label], label)))
+        where = f"In '{clipped(column.name)}'"
+        changes = {
+            label: usual
+            for group in groups.values()
+            for label in group
+            if label != (usual := tidy(group[0]) or group[0])
+        }
+        several = [group for group in groups.values() if len(group) > 1]
+        if merge and changes:
+            merges[column.name] = changes
+        if merge and several:
+            merged[column.name] = (
+                f"{where}, labels that differ only by case, spacing or Unicode form are one label, "
+                f"such as {listed(several[0])}. Choose to keep labels to undo this."
+            )
+        if stopped := [key for key in groups if key.endswith(".") and key[:-1] in groups]:
+            pair = [groups[stopped[0][:-1]][0], groups[stopped[0]][0]]
+            near[column.name] = f"{where}, {listed(pair)} are different labels."
+        if named := [group[0] for key, group in groups.items() if re.match(rf"{TOTAL}\W*$", key)]:
+            totals[column.name] = (
+                f"{where}, rows labelled {listed(named)} are kept, as they are not at the foot or "
+                "do not add up. Delete them if they are totals."
+            )
+    notes = [
+        *_few(merged, "Labels are also merged in"),
+        *_few(near, "Labels also differ only by a full stop in"),
+        *_few(totals, "Rows labelled as totals are also kept in"),
+    ]
+    return merges, bool(merged), notes
+
+
+def _spellings(labels: Iterable[str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for label in labels:
+        groups[label_key(label)].append(label)
+    return groups

@@ -1,0 +1,156 @@
+"""Tables whose columns have types already: DataFrames and Parquet files."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from linreg.errors import InputError
+from linreg.reading import content
+from linreg.reading.content import Origin
+from linreg.reading.dates import MOMENT
+from linreg.reading.grid import Block, Grid, Layout, Loaded
+from linreg.reading.names import tidy, unique_names
+from linreg.reading.options import Kind
+
+_NUMERIC_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal", "boolean"}
+_SAMPLE_ROWS = 200
+_PART_CELLS = 2**23
+"""A row group with more cells than this is read in slices."""
+
+
+def names_of(labels: pd.Index) -> list[str]:
+    if isinstance(labels, pd.MultiIndex):
+        return unique_names([tidy(" ".join(map(str, levels))) for levels in labels])
+    return unique_names(list(map(str, labels.tolist())))
+
+
+def stored_kind(dtype: Any) -> Kind | None:
+    """The kind that a dtype settles. Text is left to the evidence of its cells."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "category"
+    return "number" if dtype.kind in "fiubm" else "date" if dtype.kind == "M" else None
+
+
+def as_floats(column: pd.Series) -> np.ndarray:
+    """A numeric column as float64. Spans of time are in days, like the slope of a date."""
+    if column.dtype.kind == "m":
+        column = column / pd.Timedelta(days=1)
+    return column.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def cells_of(frame: pd.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(
+        [_cells(column).alias(str(at)) for at, (_, column) in enumerate(frame.items())]
+    )
+
+
+def _cells(column: pd.Series) -> pl.Series:
+    kind = stored_kind(column.dtype)
+    if kind == "date":
+        moments = pd.DatetimeIndex(column)
+        moments = moments.tz_convert(None) if moments.tz else moments
+        return pl.Series(moments.as_unit("us").to_numpy()).cast(MOMENT)
+    if kind == "number" or (
+        column.dtype == object and pd.api.types.infer_dtype(column) in _NUMERIC_OBJECTS
+    ):
+        return pl.Series(as_floats(column))
+    try:
+        return pl.Series(column.astype("str")).cast(pl.String)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"The column '{column.name}' is not text or numbers: {error}") from None
+
+
+def stored_layout(names: list[str], dtypes: Collection[Any], first_row: int) -> Layout:
+    content.check_width(len(names))
+    if not names:
+        raise InputError("The table has no columns.")
+    kinds = dict(zip(names, map(stored_kind, dtypes), strict=True))
+    return Layout(tuple(names), tuple(range(len(names))), first_row, stored=kinds)
+
+
+@dataclass(frozen=True)
+class RowGroup:
+    """A Parquet file's row group, or one slice of a very large one."""
+
+    origin: Origin
+    group: int
+    rows_a_slice: int
+    slice: int
+    size: int
+
+    def released(self) -> Block:
+        return self
+
+    def load(self, floats: Collection[int] = (), decimal: str = ".") -> pl.DataFrame:
+        return cells_of(self.frame())
+
+    def frame(self) -> pd.DataFrame:
+        with _parquet(self.origin) as file:
+            batches = file.iter_batches(self.rows_a_slice, [self.group], _data_columns(file))
+            return _to_pandas(next(islice(batches, self.slice, None)))
+
+
+@contextmanager
+def _parquet(origin: Origin) -> Iterator[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with content.opened(origin) as stream:
+        try:
+            yield pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
+        except InputError:
+            raise
+        except (
+            pa.ArrowException,
+            OSError,
+            ValueError,
+            KeyError,
+            TypeError,
+            StopIteration,
+        ) as error:
+            raise InputError(f"The Parquet file is damaged or cut short: {error}") from None
+
+
+def _data_columns(file: Any) -> list[str]:
+    return [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+
+
+def _to_pandas(rows: Any) -> pd.DataFrame:
+    return rows.replace_schema_metadata().to_pandas(date_as_object=False)
+
+
+def parquet_bytes(origin: Origin) -> int:
+    """About how much memory the file's table takes, however well it is compressed."""
+    with _parquet(origin) as file:
+        facts = file.metadata
+        groups = map(facts.row_group, range(facts.num_row_groups))
+        return int(
+            max(8 * facts.num_rows * facts.num_columns, sum(g.total_byte_size for g in groups))
+        )
+
+
+def open_parquet(origin: Origin) -> Grid:
+    size = content.size_of(origin)
+    with _parquet(origin) as file:
+        content.check_width(file.metadata.num_columns)
+        columns = _data_columns(file)
+        first = next(file.iter_batches(_SAMPLE_ROWS, columns=columns), None)
+        head = _to_pandas(
+            file.schema_arrow.empty_table().select(columns) if first is None else first
+        )
+        layout = stored_layout(names_of(head.columns), head.dtypes, first_row=1)
+        rows_a_slice = _PART_CELLS // len(columns)
+        blocks: list[Block] = []
+        for group in range(file.metadata.num_row_groups):
+            rows = file.metadata.row_group(group).num_rows
+            share = size * min(rows, rows_a_slice) // max(file.metadata.num_rows, 1)
+            slices = range(-(-min(rows, file.metadata.num_rows) // rows_a_slice))
+            blocks += [RowGroup(origin, group, rows_a_slice, at, share) for at in slices]
+        sample = cells_of(head)
+    return Grid(layout, sample, blocks or [Loaded(sample)])
