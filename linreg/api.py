@@ -86,6 +86,7 @@ def fit(
     check: bool | None = None,
     save: str | Path | None = None,
     report: str | Path | None = None,
+    points: bool = True,
     **options: Unpack[FitKeywords],
 ) -> Model:
     """Fit a pandas or Dask DataFrame, a file or a folder. docs/reference.md lists the keywords.
@@ -100,7 +101,7 @@ def fit(
     if report is not None:
         from linreg.export import report_writer
 
-        write_report = report_writer(report)
+        write_report = report_writer(report, points)
     settings, progress = _pick(Settings, options), options.get("progress")
     problem = _prepare(table, target, features, options, exact=settings.method == "normal")
     run = None

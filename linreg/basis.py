@@ -10,7 +10,7 @@ from linreg.design import Array, Design, Values
 from linreg.refinement import fractions
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Basis:
     """h(x) = origin[-1] + θ · [1 | columns − origin[:-1]], before any logarithm is undone."""
 

@@ -35,6 +35,10 @@ class Block:
     def take(self, rows: slice | NDArray[Any]) -> "Block":
         return Block(self.index[rows], {name: v[rows] for name, v in self.values.items()})
 
+    def thinned(self, most: int) -> "Block":
+        """At most this many rows, evenly spaced."""
+        return self.take(slice(None, None, max(1, -(-len(self) // most))))
+
     def columns(self, design: Design) -> list[Array]:
         """[X | y], a column at a time."""
         target = design.target

@@ -68,9 +68,9 @@ class Coordinates:
         origin, first = self.problem.basis.origin, int(self.problem.design.intercept)
         point = theta.copy()
         if first:
-            point[0] -= theta[1:] @ (origin[:-1] - self.shift) - origin[-1]
-        point[first:] /= self.scale
-        return point if self.mix is None else lapack.dtrtrs(self.mix, point)[0]
+            point[..., 0] -= theta[..., 1:] @ (origin[:-1] - self.shift) - origin[-1]
+        point[..., first:] /= self.scale
+        return point if self.mix is None else lapack.dtrtrs(self.mix, point.T)[0].T
 
     def to_user(self, points: Array) -> Array:
         """Points, along the last axis, as the intercept and coefficients in the user's units."""

@@ -46,6 +46,16 @@ class Variable:
     def label(self) -> str:
         return f"log({self.name})" if self.log else self.name
 
+    @property
+    def timed(self) -> bool:
+        """Whether its dates have a time of day."""
+        return self.kind == "date" and bool(self.low % 1 or self.high % 1)
+
+    @property
+    def typed_scale(self) -> int:
+        """What people type, over what is stored: 9.7% is typed as 9.7 and stored as 0.097."""
+        return 100 if self.style.percent else 1
+
     def encode(self, column: pd.Series) -> Array:
         """A typed column as plain numbers; NaN for a gap or an unknown level."""
         if self.kind == "number":
@@ -72,7 +82,22 @@ class Variable:
         """One plain number as the user would write it."""
         if self.kind == "number":
             return words.amount(value, self.style, digits)
-        return str(self.decode(np.array([value]))[0]).replace("T00:00:00", "")
+        return self.plain(np.floor(value) if self.kind == "date" and not self.timed else value)
+
+    def plain(self, value: float) -> Any:
+        """One plain number as JSON would hold it: a number, an ISO date or a label."""
+        decoded = self.decode(np.array([value]))[0]
+        if self.kind == "date":
+            return str(decoded).replace("T00:00:00", "").replace("T", " ")
+        return float(decoded) if self.kind == "number" else decoded
+
+    def number(self, given: Any) -> float | None:
+        """The inverse of `plain`; None for a value that this variable cannot take."""
+        if self.kind == "category" or given is None:
+            return float(self.levels.index(given)) if given in self.levels else None
+        if self.kind == "date":
+            return (pd.Timestamp(given) - EPOCH).total_seconds() / 86_400
+        return None if self.log and given <= 0 else float(given)
 
     def transform(self, values: Array) -> Array:
         """Take the logarithm, if the model does; NaN where there is none."""

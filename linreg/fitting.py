@@ -1,7 +1,6 @@
 """Wires a problem, a run, the checks and a model together."""
 
 from collections.abc import Callable
-from contextlib import closing
 
 from linreg.checks import Check
 from linreg.model import Model
@@ -14,17 +13,12 @@ Progress = Callable[[float], None]
 
 
 def train(problem: Problem, settings: Settings, progress: Progress | None = None) -> Run:
-    """Run a method to its end."""
-    from linreg.descent import Descent, jump
+    """Run a method to its end. Numba is loaded here, not by fits that do without it."""
+    from linreg.descent import Descent
+    from linreg.terrain import Terrain
 
-    if settings.method == "normal":
-        return jump(problem, settings)
-    descent = Descent(problem, settings)
-    with closing(descent.rounds()) as rounds:
-        for done in rounds:
-            if progress:
-                progress(done)
-    return descent.snapshot()
+    with Terrain(problem, settings) as terrain:
+        return Descent(terrain, settings).finish(progress)
 
 
 def make_model(

@@ -117,14 +117,16 @@ def _addresses(columns: Sequence[Array]) -> tuple[list[Array], NDArray[np.intp]]
     return held, np.array([column.ctypes.data for column in held], dtype=np.intp)
 
 
-@intrinsic
-def _pointer(typing_context: Any, address: Any) -> Any:
+def _cast_to_pointer(typing_context: Any, address: Any) -> Any:
     pointer = numba.types.CPointer(numba.float64)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(pointer))
 
     return pointer(address), generate
+
+
+_pointer: Any = intrinsic(_cast_to_pointer)
 
 
 @compiled

@@ -80,6 +80,15 @@ class Model:
         return self._by_term(self._std_errors, "std_error")
 
     @property
+    def terms(self) -> pd.DataFrame:
+        """Coefficients beside standard errors, the intercept first."""
+        table = pd.concat([self.coefficients, self.std_errors], axis=1)
+        first = pd.DataFrame(
+            [[self.intercept, self.intercept_std_error]], ["(intercept)"], table.columns
+        )
+        return (pd.concat([first, table]) if self.design.intercept else table).rename_axis("term")
+
+    @property
     def equation(self) -> str:
         return equation(self.design, self.parameters)
 

@@ -26,13 +26,11 @@ class Objective:
         """mean((h(x) − y) · x)."""
         return self.residuals(point) @ self.rows[:, :-1] / len(self.rows)
 
-    def slice(self, through: Array, axes: tuple[int, int], across: Array, up: Array) -> Array:
-        """The cost as two parameters vary and the others stay: a row for each value in `up`."""
-        columns = np.column_stack([self.rows[:, list(axes)], self.residuals(through)])
+    def slice(self, through: Array, axes: tuple[int, int]) -> "Objective":
+        """The cost of moving two parameters away from a point while the others stay."""
+        columns = np.column_stack([self.rows[:, list(axes)], -self.residuals(through)])
         factor = np.linalg.qr(columns, mode="r")
-        a, b = np.meshgrid(across - through[axes[0]], up - through[axes[1]])
-        residuals = np.stack([a, b, np.ones_like(a)], axis=-1) @ factor.T
-        return np.sum(residuals**2, axis=-1) / (2 * len(self.rows))
+        return Objective(factor * np.sqrt(len(factor) / len(self.rows)))
 
     @cached_property
     def curvature(self) -> tuple[float, float]:

@@ -80,10 +80,10 @@ def _solved(selection: Selection, design: Design, summary: Summary) -> Problem:
 def _unsolved(selection: Selection, design: Design, rows: int) -> Problem:
     """Only each column's mean and spread, which is all that descent on the rows needs."""
     _check_target(design)
-    origin, (sums, squares) = None, np.zeros((2, len(design.kept) + 1))
+    origin = np.concatenate(next(selection.blocks(design, rows)).thinned(1).columns(design))
+    sums, squares = np.zeros((2, len(origin)))
     for block in selection.blocks(design, rows):
         matrix = np.array(block.columns(design)).T
-        origin = matrix[0].copy() if origin is None else origin
         matrix -= origin
         sums += matrix.sum(axis=0)
         squares += np.einsum("ij,ij->j", matrix, matrix)

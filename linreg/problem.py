@@ -80,6 +80,12 @@ class Problem:
             start += len(block)
         return join(found)
 
+    def closest_input(self) -> str:
+        """The input whose own terms go most closely with the target."""
+        if self.summary is None:
+            return self.design.active_inputs[0].name
+        return self.design.kept[np.argmax(self.summary.explained_alone)].factors[0].input
+
     def draw(self, size: int) -> Block:
         """A seeded sample of the rows used, or all of them if they are no more than `size`."""
         size = min(self.rows, size)

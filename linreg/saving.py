@@ -115,7 +115,7 @@ def _model(saved: dict[str, Any]) -> Model:
 
 def _variable(saved: dict[str, Any]) -> Variable:
     _require(saved["kind"] in get_args(Kind), "a column's kind")
-    style = Style(**{k: tuple(v) if isinstance(v, list) else v for k, v in saved["style"].items()})
+    style = Style(**saved["style"] | {"gap_codes": tuple(map(float, saved["style"]["gap_codes"]))})
     _require(style.decimal in (".", ",") and isinstance(style.currency, str), "a column's style")
     low, high, typical = _numbers([saved["low"], saved["high"], saved["typical"]], 3).tolist()
     levels = tuple(map(str, saved["levels"]))

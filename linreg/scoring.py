@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from linreg import words
 from linreg.errors import InputError
 from linreg.model import Model
 from linreg.prediction import columns_like, outside, score
@@ -44,7 +45,7 @@ def score_file(
         numbers = ["prediction", *["exact"] * (model.status == "stopped"), "lower", "upper"]
         added = [pa.array(scored[name].where(wanted), from_pandas=True) for name in numbers]
         texts = [pa.array(original[name], pa.large_string(), from_pandas=True) for name in original]
-        names = _header(list(original.columns), [*numbers, "note"])
+        names = [*original, *(words.unused(name, original) for name in [*numbers, "note"])]
         columns = [*map(as_text, texts), *added, as_text(pa.array(notes).cast(pa.string()))]
         table = pa.table(columns, names=as_text(pa.array(names)).to_pylist())
         csv.write_csv(table, out, csv.WriteOptions(include_header=not rows))
@@ -69,12 +70,3 @@ def _blank(model: Model, typed: pd.DataFrame) -> np.ndarray:
         return typed[match_name(model.target, typed.columns)].isna().to_numpy()
     except InputError:
         return np.ones(len(typed), dtype=bool)
-
-
-def _header(own: list[str], added: list[str]) -> list[str]:
-    names = list(own)
-    for name in added:
-        while name in names:
-            name = f"new {name}"
-        names.append(name)
-    return names

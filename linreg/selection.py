@@ -61,19 +61,23 @@ class Selection:
         found = list(self.map(partial(_losses, self.spec.exclude)))
         excluded = [row for part, _, _ in found for row in part]
         if unknown := sorted(set(self.spec.exclude) - set(excluded)):
-            raise InputError(f"The table has no {_rows(unknown, len(unknown), 5)} to leave out.")
+            raise InputError(f"The table has no {words.rows(unknown)} to leave out.")
         notes = []
         if excluded:
-            notes.append(f"Left out as you asked: {_rows(excluded, len(excluded), 20)}.")
+            notes.append(f"Left out as you asked: {words.rows(excluded, 20)}.")
         if lost := self.source.row_count - rows - len(excluded):
-            gaps = sum(counts for _, counts, _ in found)
+            gaps = sum((counts for _, counts, _ in found[1:]), found[0][1])
             where = [f"“{name}” ({n:,})" for name, n in gaps[gaps > 0].items()]
             first = [row for _, _, part in found for row in part]
             notes.append(
                 f"{words.count(lost, 'row')} left out for a gap in {words.listing(where)}: "
-                f"{_rows(first, lost, 5)}."
+                f"{words.rows(first, total=lost)}."
             )
         return notes
+
+    def unused_rows(self) -> pd.DataFrame:
+        """Each row that the model does not use, with the reason."""
+        return pd.concat(self.map(partial(_unused, self.spec.exclude)))
 
 
 def complete_blocks(design: Design, exclude: Sequence[int], part: Part) -> Iterator[Block]:
@@ -86,13 +90,6 @@ def too_few_rows(rows: int, *causes: str) -> InputError:
     return InputError(" ".join([f"A fit needs at least 2 rows, and {found}.", *causes]))
 
 
-def _rows(first: Sequence[int], total: int, most: int) -> str:
-    shown = [str(row) for row in first[:most]]
-    if total > len(shown):
-        shown.append(f"{total - len(shown):,} more")
-    return f"{'row' if total == 1 else 'rows'} {words.listing(shown, most + 1)}"
-
-
 def _summarise_part(design: Design, exclude: Sequence[int], part: Part) -> Summary | None:
     return summarise(design, split(design, part(), exclude))
 
@@ -103,3 +100,14 @@ def _losses(exclude: Sequence[int], part: Part) -> tuple[list[int], pd.Series, l
     excluded = frame.index.isin(exclude)
     gaps = frame.isna()[~excluded] if exclude else frame.isna()
     return frame.index[excluded].tolist(), gaps.sum(), gaps.index[gaps.any(axis=1)][:5].tolist()
+
+
+def _unused(exclude: Sequence[int], part: Part) -> pd.DataFrame:
+    gaps = part().isna()
+    gaps = gaps[gaps.any(axis=1) | gaps.index.isin(exclude)]
+    reasons = "a gap in “" + gaps.idxmax(axis=1).astype(str) + "”"
+    return (
+        reasons.mask(gaps.index.isin(exclude), "as you asked")
+        .rename_axis("row")
+        .reset_index(name="reason")
+    )

@@ -61,6 +61,16 @@ class Spec:
             baselines={name: level for name, level in self.baselines.items() if name in features},
         )
 
+    def forms(self) -> list[str]:
+        """How the model departs from a straight line in each input, in words."""
+        return [
+            *[f"degree {self.degree}"] * (self.degree > 1),
+            *(f"degree {degree} in “{name}”" for name, degree in self.degrees.items()),
+            *(f"the logarithm of “{name}”" for name in self.log),
+            *(f"“{a}” × “{b}”" for a, b in self.interactions),
+            *["no intercept"] * (not self.intercept),
+        ]
+
     def without(self, feature: str) -> "Spec":
         return self.with_features([name for name in self.features or () if name != feature])
 
@@ -81,8 +91,7 @@ class Settings:
     """A chosen point is in the user's units: the intercept, if any, then each coefficient."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.start, str):
-            object.__setattr__(self, "start", _several(self.start))
+        object.__setattr__(self, "start", _start(self.start))
         if self.method not in METHODS:
             raise InputError(f"Unknown method {self.method!r}. Choose from {', '.join(METHODS)}.")
         rate = self.learning_rate
@@ -94,15 +103,25 @@ class Settings:
             _check_whole("The number of epochs", self.epochs, 1, 10**9)
         _check_whole("The batch size", self.batch_size, 1)
         _check_whole("The seed", self.seed, 0, 2**32 - 1)
-        point = isinstance(self.start, tuple) and all(map(_is_finite, self.start))
-        if not point and self.start not in ("zeros", "random"):
-            raise InputError(
-                f"The start must be zeros, random or a list of numbers, not {self.start!r}."
-            )
 
     @property
     def stochastic(self) -> bool:
         return self.method in ("sgd", "minibatch")
+
+
+def _start(given: Any) -> Any:
+    """A point may be typed as numbers with commas between them."""
+    if isinstance(given, str) and given in ("zeros", "random"):
+        return given
+    try:
+        point = tuple(map(float, given.split(",") if isinstance(given, str) else _several(given)))
+    except (TypeError, ValueError):
+        point = (math.nan,)
+    if not all(map(math.isfinite, point)):
+        raise InputError(
+            f"The start must be zeros, random or numbers such as 1, 0.5, not {given!r}."
+        )
+    return point
 
 
 def _several(given: Any) -> tuple[Any, ...]:

@@ -39,6 +39,13 @@ class Summary:
         """The standard deviation of each column, dividing by the number of rows."""
         return np.linalg.norm(self.factor[1:, 1:], axis=0) / np.sqrt(self.rows)
 
+    @property
+    def explained_alone(self) -> Array:
+        """Each term's squared correlation with the target."""
+        centred = self.factor[1:, 1:]
+        sizes = np.linalg.norm(centred, axis=0)
+        return (centred[:, -1] @ centred / np.where(sizes, sizes, 1) / sizes[-1])[:-1] ** 2
+
     def measured_from(self, origin: Array) -> "Summary":
         factor = self.factor.copy()
         factor[0, 1:] += factor[0, 0] * (self.origin - origin)
@@ -90,11 +97,11 @@ def summarise(design: Design, blocks: Sequence[Block]) -> Summary | None:
 def _origin(design: Design, block: Block) -> Array | None:
     """Each column's median over a few rows: a real value, so a constant becomes exactly zero."""
     with np.errstate(all="ignore"):
-        few = np.array(block.take(slice(None, None, len(block) // 100 + 1)).columns(design))
+        few = np.array(block.thinned(100).columns(design))
     few = few[:, (np.abs(few) <= LARGEST_VALUE).all(axis=0)]
     if not few.size:
         block = block.complete(design.variables)
-        few = np.array(block.take(slice(100)).columns(design))
+        few = np.array(block.thinned(100).columns(design))
     return np.sort(few, axis=1)[:, few.shape[1] // 2] if few.size else None
 
 

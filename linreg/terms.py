@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import product
@@ -120,12 +120,10 @@ def build_design(variables: Sequence[Variable], spec: Spec) -> Design:
     taken = set(inputs)
     terms = []
     for combination in (each for _, sets in groups for each in product(*sets)):
-        name = plain = ":".join(_factor_name(inputs[f.input], f) for f in combination)
-        copy = 1
+        name = ":".join(_factor_name(inputs[f.input], f) for f in combination)
         # A column's own name is never changed; a made-up name that meets one gives way.
-        while name in taken and name != combination[0].input:
-            copy += 1
-            name = f"{plain} ({copy})"
+        if name != combination[0].input:
+            name = words.unused(name, taken)
         taken.add(name)
         terms.append(Term(name, combination))
     return Design(variables[-1], inputs, tuple(terms), spec.intercept)
@@ -139,11 +137,12 @@ def _factor_name(variable: Variable, factor: Factor) -> str:
 
 def _check_forms(source: Source, spec: Spec) -> None:
     inputs = set(spec.features or ())
-    for what, names, allowed, kinds in [
-        ("a logarithm", spec.log, inputs | {spec.target}, {"number"}),
+    forms: list[tuple[str, Iterable[str], set[str], set[str]]] = [
+        ("a logarithm", spec.log, inputs | {str(spec.target)}, {"number"}),
         ("a degree", spec.degrees, inputs, {"number", "date"}),
         ("a baseline", spec.baselines, inputs, {"category"}),
-    ]:
+    ]
+    for what, names, allowed, kinds in forms:
         for name in names:
             if name not in allowed:
                 raise InputError(f"“{name}” is given {what}, but is not an input.")
@@ -189,7 +188,7 @@ def _survey_part(
     counts = {}
     for name, column in categories.items():
         tally = np.bincount(block.values[name].astype(np.intp))
-        _check_levels(name, np.count_nonzero(tally))
+        _check_levels(name, int(np.count_nonzero(tally)))
         counts[name] = Counter({column.categories[i]: int(tally[i]) for i in np.flatnonzero(tally)})
     low, high, total = (
         np.array([measure(block.values[v.name]) for v in variables])

@@ -43,7 +43,7 @@ def miss(target: Variable, cost: float, digits: int = 4) -> str:
 
 def size_of(target: Variable, error: float, digits: int = 3) -> str:
     """An error in the target's units; for a logged target, as a percentage."""
-    if target.log:
+    if target.log and error >= 0:
         return words.number(100 * float(np.expm1(min(error, 700))), 3) + "%"
     return target.show(error, digits)
 

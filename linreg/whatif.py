@@ -16,6 +16,7 @@ from linreg.design import Array, Variable
 from linreg.errors import InputError
 from linreg.model import Model
 from linreg.prediction import estimate, leverage_limit
+from linreg.settings import METHODS
 
 Case = Mapping[str, float]
 
@@ -30,7 +31,7 @@ class Chance:
 
 def typical_case(model: Model) -> dict[str, float]:
     """Each input at its mean, rounded as a person would, or at its commonest level."""
-    return {variable.name: _rounded(variable) for variable in model.design.active_inputs}
+    return {v.name: rounded(v, v.typical) for v in model.design.active_inputs}
 
 
 def answer(model: Model, case: Case, level: float = 0.95) -> dict[str, float]:
@@ -119,10 +120,34 @@ def goal_seek(model: Model, case: Case, name: str, goal: float) -> list[float]:
     return sorted(found, key=lambda value: abs(value - case[name]))
 
 
-def compare(model: Model, scenarios: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
-    """Scenarios, one in each row, with their answers and the difference from the first."""
-    scored = model.score(scenarios, level)
+def compare(model: Model, level: float = 0.95) -> pd.DataFrame:
+    """The model's scenarios with their answers, and each one's difference from the first."""
+    scored = model.score(scenario_table(model), level)
     return scored.assign(difference=scored["prediction"] - scored["prediction"].iloc[0])
+
+
+def scenario_table(model: Model) -> pd.DataFrame:
+    """A row for each scenario. An input that one does not mention is at its typical value."""
+    inputs = model.design.inputs
+    typical = {name: inputs[name].plain(value) for name, value in typical_case(model).items()}
+    rows = [
+        {name: case.get(name, typical[name]) for name in typical}
+        for case in model.scenarios.values()
+    ]
+    return pd.DataFrame(rows, index=list(model.scenarios), columns=list(typical))
+
+
+def which_fit(model: Model) -> str:
+    """Which fit is answering, and what its numbers mean."""
+    text = f"{METHODS[model.settings.method]} on {words.count(model.rows_used, 'row')}"
+    if model.status == "stopped":
+        text += ", stopped short of the exact answer"
+    text += ", converged." if model.status == "converged" else "."
+    if model.solution and model.status != "exact":
+        text += " Ranges and chances belong to the exact fit."
+    if model.design.target.log:
+        text += " The target is logged, so a prediction is the median of such cases."
+    return text
 
 
 def percent(share: float) -> str:
@@ -132,10 +157,22 @@ def percent(share: float) -> str:
     return words.number(round(100 * share)) + "%"
 
 
-def _rounded(variable: Variable) -> float:
+def step(variable: Variable) -> float:
+    """A round step for a control: between a hundredth and a tenth of the input's range."""
+    reach = (variable.high - variable.low) or 1.0
+    counted = reach >= 4 and not variable.low % 1 and not variable.high % 1
+    return max(words.power_of_ten(reach / 10), float(counted))
+
+
+def rounded(variable: Variable, value: float) -> float:
+    """A value as a person would type it."""
     if variable.kind == "category" or variable.low == variable.high:
-        return variable.typical
-    digits = 2 - int(np.floor(np.log10(variable.high - variable.low)))
-    if variable.kind == "date" and digits <= 2:
-        digits = 0
-    return float(np.clip(round(variable.typical, digits), variable.low, variable.high))
+        return value
+    if variable.kind == "date":
+        per_day = 24 * 60 if variable.timed else 1
+        return round(value * per_day) / per_day
+    size = step(variable)
+    whole = size >= 1 and not variable.low % 1 and not variable.high % 1
+    digits = 1 - round(np.log10(size))
+    near = float(round(value, min(digits, 0) if whole else digits))
+    return value if variable.log and near <= 0 else near

@@ -1,7 +1,8 @@
 """Numbers and lists as a person would write them."""
 
+import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from linreg.reading.table import Style
@@ -29,10 +30,23 @@ def number(value: float, digits: int = 4) -> str:
 
 def amount(value: float, style: Style, digits: int = 4) -> str:
     """A number in its column's own dress: $1,200 or 9.7%."""
+    if not math.isfinite(value):
+        return number(value)
     if style.percent:
         return number(100 * value, digits) + "%"
     sign = "−" if value < 0 else ""
     return sign + style.currency + number(abs(value), digits)
+
+
+def power_of_ten(value: float) -> float:
+    """The largest that is not above `value`."""
+    return 10.0 ** math.floor(math.log10(value))
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """The name, or the first of 'name (2)', 'name (3)', … that is free."""
+    numbered = (f"{name} ({copy})" for copy in itertools.count(2))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)
 
 
 def count(how_many: int, noun: str) -> str:
@@ -40,12 +54,17 @@ def count(how_many: int, noun: str) -> str:
     return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
 
 
-def listing(items: Sequence[object], most: int = 5) -> str:
-    """'a, b and c', cut short with 'and 7 more'."""
+def listing(items: Sequence[object], most: int = 5, total: int | None = None) -> str:
+    """'a, b and c', cut short with 'and 7 more'. `total` counts items that are not given too."""
     shown = [str(item) for item in items[:most]]
-    if len(items) > most:
-        shown.append(f"{len(items) - most:,} more")
+    if rest := (total or len(items)) - len(shown):
+        shown.append(f"{rest:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def rows(numbers: Sequence[int], most: int = 5, total: int | None = None) -> str:
+    """'row 7', 'rows 7, 9 and 12'."""
+    return f"row{'s' * ((total or len(numbers)) > 1)} {listing(numbers, most, total)}"
 
 
 def quoted(names: Sequence[str], most: int = 5) -> str:

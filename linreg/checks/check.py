@@ -116,6 +116,27 @@ class Check:
         return f"The model predicts {quality}{but}.", text
 
     @cached_property
+    def on_unseen_rows(self) -> list[str]:
+        held_out, target = self.held_out, self.problem.design.target
+
+        def against(errors: CrossValidation | Forecast) -> str:
+            own, of_mean = size_of(target, errors.error), size_of(target, errors.error_of_mean)
+            return f"{own}, against {of_mean} for guessing the average"
+
+        lines = [
+            f"The rows were split {held_out.folds} ways, and each part was predicted from the "
+            f"others. The typical miss is {against(held_out)}."
+        ]
+        if held_out.coverage >= 0:
+            lines.append(f"The 95% range covered {held_out.coverage:.1%} of those unseen rows.")
+        if future := self.forecast:
+            lines.append(
+                f"Trained on “{future.column}” before {future.cutoff}, it misses the "
+                f"{future.rows:,} later rows by {against(future)}."
+            )
+        return lines
+
+    @cached_property
     def explanations(self) -> list[str]:
         """Why some statistics are missing, and how held-out rows were treated."""
         notes = []

@@ -72,7 +72,7 @@ def _changes(problem: Problem, variable: Variable) -> list[Change]:
         unit, days = ("year", 365.25) if variable.high - variable.low > 1500 else ("day", 1)
         return [(f"each {unit} later in {name}", typical, typical + days)]
     reach = (variable.high - variable.low) or 1.0
-    step = 1.0 if 1 <= reach < 1000 else 10.0 ** math.floor(math.log10(reach) - 1)
+    step = 1.0 if 1 <= reach < 1000 else words.power_of_ten(reach / 10)
     return [(f"each extra {variable.show(step)} of {name}", typical, typical + step)]
 
 

@@ -73,13 +73,11 @@ def disguised_target(problem: Problem) -> Iterator[Finding]:
     spare, others = problem.exact.degrees_of_freedom, len(design.kept) - 1
     if len(design.active_inputs) < 2 or spare < 5:
         return
-    centred = summary.factor[1:, 1:]
-    sizes = np.linalg.norm(centred, axis=0)
-    shares = (centred[:, -1] @ centred[:, :-1] / np.where(sizes, sizes, 1)[:-1] / sizes[-1]) ** 2
+    shares = summary.explained_alone
     j = int(np.argmax(shares))
     if shares[j] < 0.99 or len(design.kept[j].factors) > 1:
         return
-    total, full = sizes[-1] ** 2, summary.factor[-1, -1] ** 2
+    total, full = problem.rows * summary.spread[-1] ** 2, summary.factor[-1, -1] ** 2
     rest = summary.select([k for k in range(len(shares)) if k != j]).factor[-1, -1] ** 2
     alone = max(total * (1 - shares[j]), full)
     exact = alone < 1e-9 * total
@@ -102,8 +100,7 @@ def curvature(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
     """The input whose next power or two would cut the held-out error most, by 5% at least."""
     spec, target = problem.spec, problem.design.target
     numeric = [v for v in problem.design.active_inputs if v.kind != "category"]
-    best, squares = None, fit.residuals @ fit.residuals
-    lowest = 0.95 * fit.error
+    best, lowest = None, 0.95 * fit.error
     for variable in numeric:
         x = variable.transform(fit.block.values[variable.name])
         u = (2 * x - x.max() - x.min()) / (np.ptp(x) or 1)
@@ -112,7 +109,7 @@ def curvature(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
             bent = bent.with_column(np.polynomial.Chebyshev.basis(power)(u))
             added = fit.spare - bent.spare
             if added and bent.spare > 1 and bent.error < lowest * (0.95 if best else 1):
-                p = _p_value(squares, bent.residuals @ bent.residuals, added, bent.spare)
+                p = _p_value(fit.squares, bent.squares, added, bent.spare)
                 if p * 2 * len(numeric) < SIGNIFICANT:
                     best, lowest = (variable.name, power), bent.error
     if best:

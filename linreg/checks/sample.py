@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import qr
 
 from linreg.blocks import Block
@@ -29,7 +30,7 @@ class SampleFit:
         return len(self.block) - self.span.shape[1]
 
     @property
-    def usable(self) -> Array:
+    def usable(self) -> NDArray[np.bool_]:
         """The rows that can be predicted from the others."""
         return self.leverage < ALONE
 
@@ -37,6 +38,10 @@ class SampleFit:
     def held_out(self) -> Array:
         """Each usable row's error had the fit not seen it."""
         return self.residuals[self.usable] / (1 - self.leverage[self.usable])
+
+    @property
+    def squares(self) -> float:
+        return float(self.residuals @ self.residuals)
 
     @property
     def error(self) -> float:

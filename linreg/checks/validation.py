@@ -174,7 +174,7 @@ def _covered(
         for fold, trial in trials.items():
             solution, rows = trial.solution, np.flatnonzero(labels == fold)
             if solution.degrees_of_freedom > 0:
-                X = matrix.T[np.ix_(trial.kept, rows)].T
+                X = matrix.T[np.ix_(np.array(trial.kept), rows)].T
                 width = stdtrit(solution.degrees_of_freedom, 0.975) * solution.residual_error
                 missed = np.abs(y[rows] - basis.predict(X, solution.theta))
                 counts += np.sum(missed <= width * np.sqrt(1 + solution.leverage(X))), len(rows)

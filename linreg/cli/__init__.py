@@ -63,6 +63,7 @@ def app(file: Path | None, port: int | None) -> None:
 @options.training
 @click.option("--save", metavar="MODEL", help="Write the model, as JSON.")
 @click.option("--report", metavar="OUT", help="Write a report: .html or .xlsx.")
+@options.off("--no-points", "points", "Leave every row of the data out of an HTML report.")
 @click.option("--check/--no-check", default=None, help="Look for warnings, whatever the size.")
 @options.as_json
 @options.reading

@@ -25,13 +25,7 @@ def _degrees(context: click.Context, option: click.Parameter, given: Any) -> dic
     return {name: click.INT(d) for name, d in _assignments(context, option, given).items()}
 
 
-def _start(context: click.Context, option: click.Parameter, given: str | None) -> Any:
-    if given in (None, "zeros", "random"):
-        return given
-    return tuple(click.FLOAT(number) for number in str(given).split(","))
-
-
-def _off(flag: str, keyword: str, text: str) -> Decorator:
+def off(flag: str, keyword: str, text: str) -> Decorator:
     return click.option(flag, keyword, flag_value=False, default=True, help=text)
 
 
@@ -44,7 +38,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and n
 model = _together(
     click.option("--target", metavar="COL", help="The column to predict [last numeric column]."),
     _many("--feature", "features", "COL", "An input; repeat for more [every usable column]."),
-    _off("--no-intercept", "intercept", "Force the fit through zero."),
+    off("--no-intercept", "intercept", "Force the fit through zero."),
     click.option("--degree", type=int, metavar="D", help="Powers 1 to D of each numeric input."),
     _many("--degree-of", "degrees", "COL=D", "The degree of one input.", callback=_degrees),
     _many("--log", "log", "COL", "Take the logarithm of an input or of the target."),
@@ -61,8 +55,8 @@ training = _together(
     click.option("--decay", type=float, metavar="D", help="The rate in epoch e is α / (1 + D·e)."),
     click.option("--epochs", type=int, metavar="N", help="Run exactly N [until converged]."),
     click.option("--batch-size", type=int, metavar="B", help="Rows in a mini-batch [32]."),
-    _off("--no-scale", "scale", "Descend on the raw columns."),
-    click.option("--start", callback=_start, help="zeros, random, or a point such as 1,0.5."),
+    off("--no-scale", "scale", "Descend on the raw columns."),
+    click.option("--start", help="zeros, random, or a point such as 1,0.5."),
 )
 
 reading = _together(
@@ -76,7 +70,7 @@ reading = _together(
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"])),
     _many("--kind", "kinds", "COL=KIND", "number, date or category.", callback=_assignments),
     _many("--gap-code", "gap_codes", "N", "Treat this number as a gap.", type=float),
-    _off("--keep-labels", "merge_labels", "Keep labels apart that differ by case or spacing."),
+    off("--keep-labels", "merge_labels", "Keep labels apart that differ by case or spacing."),
 )
 
 

@@ -49,11 +49,7 @@ def print_model(model: Model) -> None:
     console.print(f"{METHODS[model.settings.method]} on {rows}{dropped}: {model.status}")
     if model.status != "diverged":
         console.print(safe(f"\n{model.equation}"), style="bold")
-        table = pd.DataFrame({"coefficient": model.coefficients, "std error": model.std_errors})
-        if model.design.intercept:
-            first = [[model.intercept, model.intercept_std_error]]
-            table = pd.concat([pd.DataFrame(first, ["(intercept)"], table.columns), table])
-        console.print(_table(table, 7))
+        console.print(_table(model.terms, 7))
         r_squared = "R²" if model.design.intercept else "Uncentred R²"
         console.print(
             f"{r_squared} {words.number(model.r_squared)}, cost {words.number(model.cost, 6)}"
@@ -71,10 +67,9 @@ def print_check(check: Check) -> None:
     )
     _print_list(console, "Effects", check.effects)
     console.print(_table(check.terms, 4))
-    statistics = {**check.statistics, "held_out_coverage": check.held_out.coverage}
-    console.print(
-        ", ".join(f"{k.replace('_', ' ')} {words.number(v)}" for k, v in statistics.items())
-    )
+    statistics = (f"{k.replace('_', ' ')} {words.number(v)}" for k, v in check.statistics.items())
+    console.print(", ".join(statistics))
+    _print_list(console, "Unseen rows", check.on_unseen_rows)
     console.print(_table(check.held_out.importance, 4))
     _print_list(console, "Notes", [*check.problem.notes, *check.explanations])
 

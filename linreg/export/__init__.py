@@ -1,0 +1,32 @@
+"""Things to take away: one HTML file, or an Excel workbook."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from linreg.checks import Check
+from linreg.errors import InputError
+from linreg.export.report import html_report
+from linreg.export.workbook import workbook
+from linreg.files import replacing
+from linreg.model import Model
+from linreg.run import Run
+
+__all__ = ["html_report", "report_writer", "workbook"]
+
+
+def report_writer(
+    path: str | Path, points: bool = True
+) -> Callable[[Model, Run | None, Check | None], None]:
+    """Refuses an unknown kind of file now, before the work of fitting."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".html", ".htm", ".xlsx"):
+        raise InputError(f"A report is written as .html or .xlsx, and {path} is neither.")
+
+    def write(model: Model, run: Run | None, check: Check | None) -> None:
+        content = (
+            workbook(model, check) if suffix == ".xlsx" else html_report(model, run, check, points)
+        )
+        with replacing(path) as file:
+            file.write(content)
+
+    return write

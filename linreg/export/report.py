@@ -1,0 +1,99 @@
+"""One HTML file that works offline and prints well."""
+
+import base64
+import hashlib
+from dataclasses import asdict
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from linreg import whatif, words
+from linreg.checks import Check
+from linreg.export import tables
+from linreg.export.recipe import recipe
+from linreg.figures import assets, theme
+from linreg.figures.fit import FitView, default_along, fit_view
+from linreg.figures.landscape import Landscape
+from linreg.figures.playback import playback
+from linreg.model import Model
+from linreg.prediction import leverage_limit
+from linreg.problem import Problem
+from linreg.run import Run
+from linreg.verdict import verdict
+
+_OWN = files("linreg.export")
+
+
+def html_report(
+    model: Model, run: Run | None = None, check: Check | None = None, points: bool = True
+) -> bytes:
+    """Without `points` it holds no row: no points in the chart, and no note that quotes a cell."""
+    design, case = model.design, whatif.typical_case(model)
+    content: dict[str, Any] = {
+        "recipe": asdict(recipe(model)),
+        "inputs": [asdict(variable) for variable in design.active_inputs],
+        "target": asdict(design.target),
+        "leverageLimit": leverage_limit(model),
+    }
+    if run:
+        shown = playback(
+            [run], _fit_view(run.problem, points), Landscape(run, (0, 1)), points=points
+        )
+        content["player"] = shown | {"id": "report", "atEnd": True}
+    findings = check.findings if check else []
+    scripts = [assets.script()] * bool(run) + [(_OWN / "report.js").read_text("utf-8")]
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
+        (_OWN / "report.html").read_text("utf-8")
+    )
+    return template.render(
+        model=model,
+        which_fit=whatif.which_fit(model),
+        controls=[(variable, case[variable.name]) for variable in design.active_inputs],
+        check=check,
+        warnings=[
+            f.text if points or f.kind != "row" else "One row alone moves the result a long way."
+            for f in findings
+        ],
+        training=run and verdict(run),
+        scenarios=_scenarios(model) if model.scenarios else None,
+        terms=tables.as_text(tables.terms(check or model)),
+        statistics=tables.statistics(check) if check else {},
+        notes=[note for note in model.notes if points and note not in {f.text for f in findings}],
+        embedded=embedded(run.problem) if run and points else "It holds no rows of the data.",
+        styles=assets.styles() + (_OWN / "report.css").read_text("utf-8"),
+        content=theme.to_json(content),
+        scripts=scripts,
+        hashes=[base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts],
+    ).encode()
+
+
+def embedded(problem: Problem) -> str:
+    """Which data points a report with points holds."""
+    view, target = _fit_view(problem, True), problem.design.target
+    names = [variable.name for variable in (view.along, view.groups, target) if variable]
+    shown = len(problem.sample) if view.along else len(view.series[0].x)
+    rows = (
+        f"all {shown:,} rows"
+        if shown == problem.rows
+        else f"{shown:,} of the {problem.rows:,} rows"
+    )
+    extra = "row numbers" if view.along else "predictions"
+    return f"It holds {words.quoted(names)} of {rows}, with their {extra}."
+
+
+def _fit_view(problem: Problem, points: bool) -> FitView:
+    # Predicted against actual is made of the rows themselves.
+    fallback = None if points else problem.design.active_inputs[0].name
+    return fit_view(problem, default_along(problem.design) or fallback)
+
+
+def _scenarios(model: Model) -> pd.DataFrame:
+    inputs = whatif.scenario_table(model)
+    for name in inputs:
+        if (variable := model.design.inputs[name]).kind == "number":
+            inputs[name] = pd.to_numeric(inputs[name], errors="coerce").map(
+                variable.show, na_action="ignore"
+            )
+    return pd.concat([inputs.fillna(""), tables.scenario_answers(model)], axis=1).T

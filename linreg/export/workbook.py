@@ -1,0 +1,70 @@
+"""An Excel workbook: the tables, and a what-if sheet of live formulas."""
+
+from collections.abc import Iterable
+from io import BytesIO
+from itertools import count
+from typing import Any
+
+import pandas as pd
+from xlsxwriter import Workbook
+
+from linreg import whatif, words
+from linreg.checks import Check
+from linreg.export import tables
+from linreg.export.formulas import write_what_if
+from linreg.model import Model
+
+
+def workbook(model: Model, check: Check | None = None) -> bytes:
+    """Users' text is only ever written with `write_string`, so it can never become a formula."""
+    content = BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        _summary(book, model, check)
+        write_what_if(book, model)
+        if model.scenarios:
+            answers = whatif.compare(model)[["prediction", "exact", "lower", "upper", "difference"]]
+            _table(book, "Scenarios", pd.concat([whatif.scenario_table(model), answers], axis=1))
+        _table(book, "Coefficients", tables.terms(check or model))
+        if check:
+            _table(
+                book, "Statistics", pd.DataFrame({"value": check.statistics}).rename(index=_spaced)
+            )
+            _table(book, "Inputs that matter", check.held_out.importance.rename(columns=_spaced))
+    return content.getvalue()
+
+
+def _summary(book: Workbook, model: Model, check: Check | None) -> None:
+    sheet, rows = book.add_worksheet("Summary"), count()
+    sheet.hide_gridlines(2)
+    sheet.set_column(0, 0, 120)
+    heading = book.add_format({"bold": True, "font_size": 13})
+    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+    sections: dict[str, Iterable[str]] = {
+        f"Predicting {model.target}": [*(check.verdict if check else ()), whatif.which_fit(model)],
+        "Equation": [model.equation],
+        "Effects": check.effects if check else [],
+        "Notes and warnings": model.notes,
+    }
+    for title, lines in sections.items():
+        if lines:
+            sheet.write_string(next(rows), 0, title, heading)
+            for line in [*lines, ""]:
+                sheet.write_string(next(rows), 0, line, wrapped)
+
+
+def _table(book: Workbook, name: str, table: pd.DataFrame) -> None:
+    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True, "bottom": 1})
+    sheet.freeze_panes(1, 1)
+    for column, heading in enumerate([table.index.name or "", *table.columns]):
+        sheet.write_string(0, column, heading, bold)
+    for row, cells in enumerate(table.itertuples(), start=1):
+        for column, cell in enumerate(words.defined(cells)):
+            if isinstance(cell, str):
+                sheet.write_string(row, column, cell)
+            elif cell is not None:
+                sheet.write_number(row, column, cell)
+    sheet.autofit(350)
+
+
+def _spaced(name: Any) -> str:
+    return str(name).replace("_", " ")

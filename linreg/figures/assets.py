@@ -1,0 +1,28 @@
+"""The script and styles that draw figures in a browser, for the dashboard and the report alike."""
+
+import hashlib
+from functools import cache
+from importlib.resources import files
+
+_OWN = files("linreg.figures")
+
+
+@cache
+def script() -> str:
+    """plotly.js from the installed package, and then our own scripts in one scope."""
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    names = ("projection.js", "chart.js", "view.js", "player.js")
+    own = "\n".join((_OWN / name).read_text("utf-8") for name in names)
+    scope = '"use strict";\nconst linreg = (globalThis.linreg = {});'
+    return f"{plotly}\n;(() => {{\n{scope}\n{own}\n}})();"
+
+
+@cache
+def script_name() -> str:
+    """Changes with the content, so that browsers may keep the script for good."""
+    return f"linreg-{hashlib.sha256(script().encode()).hexdigest()[:12]}.js"
+
+
+@cache
+def styles() -> str:
+    return (_OWN / "player.css").read_text("utf-8")

@@ -1,0 +1,159 @@
+"""The fit over the data: along one input, or predicted against actual."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linreg.blocks import Block
+from linreg.design import Array, Design, Variable
+from linreg.figures import theme
+from linreg.figures.theme import Figure
+from linreg.problem import Problem
+
+MOVING_POINTS = 400
+CURVE_POINTS = 80
+
+
+@dataclass(frozen=True)
+class Series:
+    """A line, or a cloud of points, whose heights are the predictions for some cases."""
+
+    x: Array
+    matrix: Array
+    colour: str | None = None
+    """None for the colour of the run."""
+    as_dots: bool = False
+
+
+@dataclass(frozen=True)
+class FitView:
+    problem: Problem
+    along: Variable | None
+    """None for predicted against actual."""
+    groups: Variable | None
+    series: list[Series]
+
+    def heights(self, series: Series, theta: Array) -> Array:
+        """For each θ along the first axis, if there are several."""
+        predictions = self.problem.basis.predict(series.matrix, theta.T).T
+        return self.problem.design.target.restore(predictions)
+
+    @property
+    def note(self) -> str:
+        problem, design = self.problem, self.problem.design
+        shown = len(problem.sample) if self.along else len(self.series[0].x)
+        notes = [] if self.along else ["A perfect prediction lies on the diagonal."]
+        held = [v for v in design.active_inputs if v not in (self.along, self.groups)]
+        if self.along and held:
+            notes.append("The other inputs are held at typical values.")
+        if shown < problem.rows:
+            notes.append(f"A sample of {shown:,} rows is drawn; the fit uses all {problem.rows:,}.")
+        return " ".join(notes)
+
+    def figure(
+        self, *, exact: Figure | None, points: bool = True, reach: Array | None = None
+    ) -> Figure:
+        """The rows, and the exact fit in the given line style. Room is made for `reach`."""
+        problem, target = self.problem, self.problem.design.target
+        y = problem.sample.values[target.name]
+        low, high = heights = theme.padded(y)
+        if reach is not None:
+            near = reach[np.abs(reach - (low + high) / 2) < high - low]
+            heights = theme.padded(np.concatenate([y, near]))
+        yaxis = theme.variable_axis(target, range=heights)
+        if self.along is None:
+            yaxis["title"] = {"text": "predicted"}
+            title = {"text": "actual " + theme.text(target.name)}
+            xaxis = theme.variable_axis(target, range=[low, high], title=title)
+            diagonal = theme.line([low, high], [low, high], theme.GUIDE)
+            return theme.figure([diagonal], xaxis=xaxis, yaxis=yaxis)
+        along, traces = self.along, self._rows() if points else []
+        for series in self.series if exact and problem.solution else ():
+            x, fitted = theme.positions(along, series.x), self.heights(series, problem.exact.theta)
+            style = {**(exact or {}), **({"color": series.colour} if series.colour else {})}
+            marks = {"mode": "markers", "marker": {"symbol": "line-ew", "size": 40, "line": style}}
+            traces.append(
+                theme.line(x, fitted, style, showlegend=False, **marks if series.as_dots else {})
+            )
+        ends = np.array([along.low, along.high]) + np.array([-0.4, 0.4]) * bool(along.levels)
+        span = list(theme.positions(along, np.array(theme.padded(ends, 0.03))))
+        xaxis = theme.variable_axis(along, range=span)
+        return theme.figure(traces, xaxis=xaxis, yaxis=yaxis, showlegend=self.groups is not None)
+
+    def step_marks(self, theta: Array, used: Block | None, colour: str) -> list[Figure]:
+        """The residuals at θ as upright lines, and a ring round each row that the step uses."""
+        problem, target = self.problem, self.problem.design.target
+        rows = (used or problem.sample).thinned(MOVING_POINTS)
+        y = rows.values[target.name]
+        fitted = self.heights(Series(y, problem.basis.matrix(rows.values)), theta)
+        along = self.along or target
+        x = theme.positions(along, np.repeat(rows.values[along.name], 3))
+        ends = np.column_stack([y, fitted, np.full(len(y), np.nan)]).ravel()
+        marks = [theme.line(x, ends, {"color": theme.tint(colour, 0.55), "width": 1.2})]
+        if used is not None:
+            ring = {"symbol": "circle-open", "size": 13, "color": colour, "line": {"width": 2}}
+            marks.append(
+                theme.dots(x[::3], y if self.along else fitted, marker=ring, rows=rows.index)
+            )
+        return [mark | {"showlegend": False} for mark in marks]
+
+    def _rows(self) -> list[Figure]:
+        assert self.along
+        sample, traces = self.problem.sample, []
+        x = theme.jittered(self.along, sample.values[self.along.name])
+        y = sample.values[self.problem.design.target.name]
+        if not self.groups:
+            return [theme.dots(theme.positions(self.along, x), y, rows=sample.index)]
+        for level, name in enumerate(self.groups.levels):
+            own = sample.values[self.groups.name] == level
+            where, colour = theme.positions(self.along, x[own]), theme.PALETTE[level]
+            traces.append(
+                theme.dots(where, y[own], colour, sample.index[own], name=theme.text(name, 20))
+            )
+        return traces
+
+
+def default_along(design: Design) -> str | None:
+    """The input to draw the fit along, if one picture can show the whole model."""
+    inputs = sorted(design.active_inputs, key=lambda variable: variable.kind == "category")
+    if len(inputs) == 1 or (len(inputs) == 2 and _groups(design, inputs[0])):
+        return inputs[0].name
+    return None
+
+
+def fit_view(problem: Problem, along: str | None, *, by_level: bool = True) -> FitView:
+    design = problem.design
+    if along is None:
+        rows = problem.sample.thinned(MOVING_POINTS).values
+        cloud = Series(rows[design.target.name], problem.basis.matrix(rows), as_dots=True)
+        return FitView(problem, None, None, [cloud])
+    variable = design.inputs[along]
+    straight = not (along in design.powers or variable.log or design.target.log)
+    x = grid(variable, 2 if straight else CURVE_POINTS)
+    held = {v.name: np.full(len(x), v.typical) for v in design.active_inputs} | {along: x}
+    groups = _groups(design, variable) if by_level else None
+    cases: list[tuple[dict[str, Array], str | None]] = [(held, None)]
+    if groups:
+        levels = range(len(groups.levels))
+        cases = [(held | {groups.name: np.full(len(x), i)}, theme.PALETTE[i]) for i in levels]
+    series = [
+        Series(x, problem.basis.matrix(c), colour, bool(variable.levels)) for c, colour in cases
+    ]
+    return FitView(problem, variable, groups, series)
+
+
+def grid(variable: Variable, points: int, *also: float) -> Array:
+    """Values across an input's range, which is widened to take in those given."""
+    if variable.levels:
+        return np.arange(len(variable.levels), dtype=float)
+    ends = variable.transform(np.array([min([variable.low, *also]), max([variable.high, *also])]))
+    return variable.restore(np.linspace(ends[0], ends[1], points))
+
+
+def _groups(design: Design, along: Variable) -> Variable | None:
+    """The category that gets a line for each level: one that interacts with `along`, if any."""
+    partners = {name for t in design.kept if along.name in t.inputs for name in t.inputs}
+    few = (
+        v for v in design.active_inputs if v != along and 1 < len(v.levels) <= len(theme.PALETTE)
+    )
+    return min(few, key=lambda variable: variable.name not in partners, default=None)

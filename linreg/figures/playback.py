@@ -1,0 +1,199 @@
+"""Everything the player shows, worked out in advance: four still views and the frames over them."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linreg import comparison, words
+from linreg.design import Array
+from linreg.figures import theme
+from linreg.figures.fit import FitView
+from linreg.figures.landscape import Landscape
+from linreg.figures.theme import Figure
+from linreg.run import Run
+from linreg.verdict import equation
+
+Clock = Literal["updates", "epochs", "time"]
+
+MAX_FRAMES = 2_000
+MAX_HEIGHTS = 120_000
+"""Frames times the points of the line view; fewer frames are sent where there are many points."""
+
+
+def playback(
+    runs: Sequence[Run],
+    fit: FitView,
+    landscape: Landscape,
+    clock: Clock = "updates",
+    *,
+    points: bool = True,
+) -> dict[str, Any]:
+    """One run is shown by its cost; several by their distance from the best cost."""
+    design, race = fit.problem.design, len(runs) > 1
+    frames = [_frames(run, fit, len(runs)) for run in runs]
+    times = [_times(run, clock)[shown] for run, shown in zip(runs, frames, strict=True)]
+    tick = min((t[t > 0][0] for t in times if t[-1] > 0), default=1.0)
+    end = max(tick, *(t[-1] for t in times))
+    log_time = end > 20 * tick
+    best = runs[0].best_cost
+    subtract = (best or 0) * race
+    floor = 1e-10 * max(subtract, 1e-10 * fit.problem.baseline_cost)
+    heights = [
+        np.maximum(run.costs[f] - subtract, floor) for run, f in zip(runs, frames, strict=True)
+    ]
+    for i, run in enumerate(runs):
+        if race and run.status == "exact":  # It has no answer at all until its pass is over.
+            frames[i], heights[i] = frames[i][[0, 0, 1]], heights[i][[0, 0, 1]]
+            times[i] = times[i][1] * np.array([0, 0.98, 1])
+    middle = float(design.target.typical)
+    played = []
+    for run, name, colour, shown, time, height in zip(
+        runs,
+        comparison.names([r.settings for r in runs]),
+        colours(runs),
+        frames,
+        times,
+        heights,
+        strict=True,
+    ):
+        theta = run.coordinates.to_theta(run.points[shown])
+        lines = np.hstack([fit.heights(series, theta) for series in fit.series])
+        across, up, cost = landscape.project(run, shown)
+        played.append(
+            {
+                "name": name,
+                "colour": colour,
+                "time": time,
+                "step": run.steps[shown],
+                "curve": [np.maximum(time, tick / 2) if log_time else time, height],
+                "contour": [across, up],
+                "surface": [across, up, cost],
+                "line": np.clip(lines - middle, -1e30, 1e30).astype(np.float32),
+                "status": _status(run, shown, race),
+                "equation": [] if race else _equations(run, shown),
+            }
+        )
+    start = fit.heights(fit.series[0], runs[0].coordinates.to_theta(runs[0].points[0]))
+    calm = [
+        h if run.status != "diverged" or not race else h[:1]
+        for run, h in zip(runs, heights, strict=True)
+    ]
+    curve = theme.figure(
+        [],
+        xaxis=_time_axis(clock if race else "steps", tick, end, log_time),
+        yaxis=_cost_axis(np.concatenate(calm), best, race),
+        shapes=[] if race or not best else [theme.rule("y", best, "best possible")],
+    )
+    curve["data"].append(theme.line([], [], {}))
+    exact = theme.GUIDE | {"width": 1.2}
+    scale = 86_400_000 if fit.along and fit.along.kind == "date" else 1
+    return {
+        "views": {
+            "curve": _view("Convergence", "", curve),
+            "line": _view(
+                "The fit" if fit.along else "Predicted against actual",
+                " ".join(
+                    ["Dashed: the exact answer."] * bool(fit.along and best is not None)
+                    + [fit.note]
+                ),
+                fit.figure(exact=exact, points=points, reach=start),
+            ),
+            "contour": _view("Cost contours", landscape.note, landscape.contour()),
+            "surface": _view("Cost surface", "Drag to turn it.", landscape.surface()),
+        },
+        "series": [
+            {
+                "x": s.x * scale,
+                "colour": s.colour,
+                "dots": s.as_dots and (7 if s.x.size < 50 else 3),
+            }
+            for s in fit.series
+        ],
+        "middle": middle,
+        "tick": tick,
+        "runs": played,
+    }
+
+
+def colours(runs: Sequence[Run]) -> list[str]:
+    """Each method's own colour, unless a method runs twice."""
+    own = [theme.METHOD_COLOURS[run.settings.method] for run in runs]
+    return own if len(set(own)) == len(own) else list(theme.PALETTE[: len(own)])
+
+
+def _view(title: str, note: str, figure: Figure) -> dict[str, Any]:
+    return {"title": title, "note": note.strip(), "figure": figure}
+
+
+def _frames(run: Run, fit: FitView, runs: int) -> NDArray[np.intp]:
+    """Which points to show: the first ones all, the rest evenly along the path."""
+    per_frame = sum(len(series.x) for series in fit.series)
+    most = max(200, min(MAX_FRAMES, MAX_HEIGHTS // per_frame) // runs)
+    if len(run.steps) <= most:
+        return np.arange(len(run.steps))
+    rest = np.linspace(most // 2, len(run.steps) - 1, most // 2).astype(np.intp)
+    return np.union1d(np.arange(most // 2), rest)
+
+
+def _times(run: Run, clock: Clock) -> Array:
+    if clock == "time":
+        return np.where(run.steps > 0, 1000 * (run.seconds + run.problem.seconds), 0)
+    return run.epochs if clock == "epochs" else run.steps.astype(float)
+
+
+def _time_axis(unit: str, tick: float, end: float, log: bool) -> Figure:
+    title = "measured time (ms)" if unit == "time" else unit
+    if not log:
+        whole = {"dtick": 1} if end <= 6 * tick and tick == 1 else {}
+        return theme.axis(
+            title, range=theme.padded(np.array([0, end]), 0.03), zeroline=False, **whole
+        )
+    powers = 10.0 ** np.arange(np.ceil(np.log10(tick)), np.log10(end) + 1)
+    values = np.outer(powers, [1, 2, 5] if len(powers) < 4 else [1]).ravel().tolist()
+    labels = [f"{v / 1e6:,.0f}M" if v >= 1e6 else words.number(v) for v in values]
+    return theme.axis(
+        f"{title} (log scale)",
+        type="log",
+        range=theme.padded(np.log10([tick / 2, end]), 0.02),
+        tickvals=[tick / 2, *values],
+        ticktext=["0", *labels],
+    )
+
+
+def _cost_axis(heights: Array, best: float | None, race: bool) -> Figure:
+    title = "cost above the best" if race and best is not None else "cost"
+    if best and not race:
+        heights = np.append(heights, max(best, heights.min() / 10))
+    if not race and heights.max() < 20 * heights.min():
+        span = [theme.padded(heights, 0.14)[0], theme.padded(heights)[1]]
+        return theme.axis(title, range=span, exponentformat="B")
+    span = [
+        theme.padded(np.log10(heights), 0.06 if race else 0.14)[0],
+        theme.padded(np.log10(heights))[1],
+    ]
+    return theme.axis(title, type="log", range=span, exponentformat="power" if race else "B")
+
+
+def _status(run: Run, shown: NDArray[np.intp], race: bool) -> list[str]:
+    steps, costs, per_epoch = (
+        run.steps[shown].tolist(),
+        run.costs[shown].tolist(),
+        run.steps_per_epoch,
+    )
+    of = "" if race else f" of {steps[-1]:,}"
+    found = [
+        f"step {step:,}{of}"
+        + (f" · epoch {step / per_epoch:,.1f}" if per_epoch > 1 and not race else "")
+        + f" · cost {words.number(cost, 4 if race else 6)}"
+        for step, cost in zip(steps, costs, strict=True)
+    ]
+    if race:
+        found[-1] += f" · {run.status}"
+    return found
+
+
+def _equations(run: Run, shown: NDArray[np.intp]) -> list[str]:
+    design = run.problem.design
+    return [equation(design, user, most=4) for user in run.coordinates.to_user(run.points[shown])]

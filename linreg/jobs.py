@@ -1,0 +1,61 @@
+"""Training in the background, so that it can be watched and stopped."""
+
+from collections.abc import Sequence
+from threading import Event, Thread
+from uuid import uuid4
+
+from linreg.descent import Descent
+from linreg.problem import Problem
+from linreg.run import Run
+from linreg.settings import Settings
+from linreg.terrain import Terrain
+
+
+class Job:
+    """Runs one after another, so that each one's measured time is its own."""
+
+    def __init__(self, problem: Problem, settings: Sequence[Settings]) -> None:
+        self.problem, self.settings = problem, tuple(settings)
+        self.id = uuid4().hex
+        self.progress = 0.0
+        self._runs: list[Run | Descent] = []
+        self._error: Exception | None = None
+        self._stop = Event()
+        self._thread = Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    @property
+    def stopped(self) -> bool:
+        return self._stop.is_set()
+
+    def runs(self, wait: float | None = 0) -> list[Run]:
+        """Those begun so far, as they stand after waiting up to `wait` seconds for the end."""
+        self._thread.join(wait)
+        while self.running and not self._runs:
+            self._thread.join(0.01)
+        if self._error:
+            raise self._error
+        return [run.snapshot() if isinstance(run, Descent) else run for run in list(self._runs)]
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def _work(self) -> None:
+        try:
+            for settings in self.settings:
+                with Terrain(self.problem, settings) as terrain:
+                    descent = Descent(terrain, settings)
+                    self._runs.append(descent)
+                    self._runs[-1] = descent.finish(self._report)
+                if self._stop.is_set():
+                    return
+        except Exception as error:
+            self._error = error
+
+    def _report(self, share: float) -> bool:
+        self.progress = (len(self._runs) - 1 + share) / len(self.settings)
+        return self._stop.is_set()

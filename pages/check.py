@@ -1,0 +1,164 @@
+"""Check: whether to trust the model, in plain words first."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from linreg import words
+from linreg.checks import Finding
+from linreg.export import tables
+from linreg.figures import checks
+from parts import display, state
+from parts.widgets import bullets, button, control, markdown
+
+desk = state.session().desk
+check, problem = desk.check, desk.problem
+spec, target = problem.spec, problem.design.target
+
+
+def fix(finding: Finding) -> None:
+    if finding.spec:
+        desk.refit(finding.spec)
+    else:
+        desk.robust = True
+
+
+def leave_out(rows: list[int]) -> None:
+    desk.refit(replace(spec, exclude=tuple(rows)))
+
+
+def show_warnings() -> None:
+    for number, finding in enumerate(check.findings):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(markdown(finding.text))
+            if finding.fix and (finding.spec or not desk.robust):
+                button(markdown(finding.fix), fix, finding, key=f"fix {number}")
+
+
+def show_effects() -> None:
+    st.markdown(f"**{markdown(check.equation)}**")
+    st.caption("Each effect is with the other inputs held still, and has its 95% range.")
+    with st.container(height=420 if len(check.effects) > 14 else "content", border=False):
+        bullets(check.effects)
+
+
+def show_statistics() -> None:
+    with st.container(horizontal=True, gap="large"):
+        for name, value in tables.statistics(check).items():
+            st.metric(name, markdown(value), width="content")
+    st.dataframe(tables.as_text(tables.terms(check)))
+    kind = "robust (HC3)" if desk.robust else "classical"
+    st.caption(
+        "All of this belongs to the exact solution, whichever method was trained. "
+        f"Standard errors are {kind}."
+    )
+    bullets(check.explanations)
+
+
+def show_unseen() -> None:
+    bullets(check.on_unseen_rows)
+    left, right = st.columns(2)
+    with left:
+        st.subheader("Which inputs matter")
+        display.chart(
+            checks.importance(check), "importance", "Rise in held-out error without each input"
+        )
+    with right:
+        st.subheader("Would a curve help?")
+        # On a long table this takes a pass of its own, so it waits to be asked for.
+        if problem.rows <= 100_000 or st.toggle("Try every degree"):
+            show_degrees()
+
+
+def show_degrees() -> None:
+    if check.held_out.by_degree.empty:
+        st.caption("There are no numeric inputs, too many terms or too few rows to try curves on.")
+        return
+
+    def use(degrees: list[int]) -> None:
+        desk.refit(replace(spec, degree=degrees[0], degrees={}))
+
+    display.chart(checks.degrees(check), "degrees", "Error against degree", on_pick=use)
+    st.caption(
+        "Where the error on unseen rows turns up, the curve is overfitting. "
+        "Click a point to use that degree."
+    )
+
+
+def show_residuals() -> None:
+    rows = desk.memo("drawn rows", (), lambda: checks.drawn_rows(check))
+    picked: list[int] = desk.memo("picked", (), list)
+
+    def pick(numbers: list[int]) -> None:
+        picked[:] = numbers
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        sample = f" A sample of {len(rows):,} rows is drawn, with the most extreme." * (
+            len(rows) < problem.rows
+        )
+        st.caption(
+            "Click a point or drag over several to leave them out." + sample, width="content"
+        )
+        if picked:
+            label = f"Leave out {words.rows(picked)}"
+            button(label, leave_out, [*spec.exclude, *picked], type="primary")
+    left, right = st.columns(2)
+    with left:
+        against = st.selectbox(
+            "Residuals against",
+            [None, *problem.design.inputs],
+            format_func=lambda name: name or "the fitted values",
+        )
+        display.chart(checks.residuals(check, rows, against), "residuals", "Residuals", 440, pick)
+    with right:
+        display.chart(checks.quantiles(check, rows), "quantiles", "Q–Q plot", 255, pick)
+        display.chart(
+            checks.influence(rows), "influence", "Cook's distance against leverage", 255, pick
+        )
+
+
+with st.sidebar:
+    inputs = list(spec.features or ())
+    options = [name for name in problem.source.columns if name != target.name]
+    control(
+        st.multiselect,
+        "Inputs",
+        inputs,
+        lambda f: desk.refit(spec.with_features(f)),
+        "inputs",
+        options=options,
+    )
+    robust = "HC3: they hold even when the spread is uneven."
+    control(
+        st.toggle,
+        "Robust standard errors",
+        desk.robust,
+        lambda on: setattr(desk, "robust", on),
+        "robust",
+        help=robust,
+    )
+    if spec.exclude:
+        rows = list(spec.exclude)
+        control(st.multiselect, "Rows left out", rows, leave_out, "excluded", options=rows)
+        button("Bring them all back", leave_out, [])
+    if changes := spec.forms():
+        st.caption(markdown(f"The model has {words.listing(changes, 8)}."))
+        st.page_link("data.py", label="Change that on the Data page")
+
+headline, text = check.verdict
+st.title(markdown(headline), anchor=False)
+st.markdown(markdown(text))
+with st.container():
+    show_warnings()
+sections = {
+    "Effects": show_effects,
+    "Statistics": show_statistics,
+    "Unseen rows": show_unseen,
+    "Residuals": show_residuals,
+}
+for tab, show in zip(
+    st.tabs(list(sections), key="check tab", on_change="rerun"), sections.values(), strict=True
+):
+    if tab.open:
+        with tab:
+            show()

@@ -1,0 +1,149 @@
+"""Compare: race several runs from one start, and sweep the learning rate."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from linreg import InputError, comparison, words
+from linreg.figures import checks, theme
+from linreg.run import Run
+from linreg.settings import METHODS, Settings
+from parts import display, state, training, watching
+from parts.catalogue import ALL_METHODS
+from parts.widgets import button, editor, markdown, share_link
+
+session = state.session()
+desk = session.desk
+BY_NAME = {name: method for method, name in METHODS.items()}
+
+
+def line_up(race: tuple[Settings, ...]) -> None:
+    desk.race = race
+    st.session_state.line_ups = st.session_state.get("line_ups", 0) + 1
+
+
+def edit_runs() -> None:
+    def table() -> pd.DataFrame:
+        rows = [
+            (METHODS[s.method], s.learning_rate, s.batch_size, s.epochs, s.scale) for s in desk.race
+        ]
+        frame = pd.DataFrame(rows, columns=["method", "rate", "batch size", "epochs", "scaled"])
+        return frame.astype({"rate": float, "epochs": float})
+
+    number = st.column_config.NumberColumn
+    columns: dict[str, Any] = {
+        "method": st.column_config.SelectboxColumn(
+            options=list(BY_NAME), default=METHODS["batch"], required=True
+        ),
+        "rate": number(format="plain", min_value=1e-300),
+        "batch size": number(min_value=1, step=1, default=32),
+        "epochs": number(min_value=1, step=1),
+        "scaled": st.column_config.CheckboxColumn(default=True),
+    }
+    version = id(desk), st.session_state.get("line_ups")
+    edited = editor("runs", version, table, column_config=columns, placeholder="automatic")
+    rows = edited.dropna(subset="method").astype(object).where(edited.notna(), None)
+    desk.race = tuple(
+        Settings(
+            BY_NAME[method],
+            rate,
+            epochs=epochs and int(epochs),
+            batch_size=int(size or 32),
+            scale=bool(scaled),
+        )
+        for method, rate, size, epochs, scaled in rows.itertuples(index=False)
+    )
+
+
+def show(runs: list[Run], live: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not live:
+            st.info(markdown(desk.memo("advice", (), lambda: comparison.advice(desk.problem))))
+        watching.progress("compare", job, live)
+    _, landscape, content = watching.stage(job, runs, angle, clock)
+    watching.play("compare", landscape, content | {"live": live})
+    st.dataframe(comparison.table(runs))
+    st.caption(
+        "The textbook's batch descent touches every row in every step. Ours reads the rows once "
+        "into a summary and steps on that, so our time, which includes the summary, is far less "
+        "than that count suggests. The distance is the typical difference between a run's "
+        f"predictions of {markdown(desk.problem.design.target.name)} and the exact ones."
+    )
+
+
+def show_sweep() -> None:
+    descents = [method for method in METHODS if method != "normal"]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        method: Any = st.segmented_control(
+            "Method", descents, default="batch", required=True, format_func=METHODS.get
+        )
+        scale = st.toggle("Scale the inputs", desk.settings.scale)
+    settings = replace(desk.settings, method=method, scale=scale, learning_rate=None, epochs=None)
+    table, swept, stable = desk.memo(
+        "sweep", settings, lambda: comparison.sweep(desk.problem, settings)
+    )
+
+    def run_rate(rates: list[float]) -> None:
+        desk.settings = replace(swept, learning_rate=rates[0])
+        st.switch_page("train.py")
+
+    label = f"{'safe up to' if settings.stochastic else 'stable limit'} {words.number(stable, 3)}"
+    st.caption(
+        f"The cost after {words.count(swept.epochs or 0, 'epoch')}. Click a point to run it."
+    )
+    figure = checks.sweep(table, stable, label, theme.METHOD_COLOURS[method])
+    display.chart(figure, "sweep", "Final cost against learning rate", 460, run_rate)
+
+
+with st.sidebar:
+    view = st.segmented_control(
+        "Show",
+        ["Race", "Rate sweep"],
+        default="Race",
+        required=True,
+        key="compare view",
+        persist_state="session",
+    )
+if view == "Rate sweep":
+    st.subheader("Which learning rate?")
+    show_sweep()
+    st.stop()
+
+with st.sidebar:
+    st.caption("Line up")
+    button("All four methods", line_up, ALL_METHODS, width="stretch")
+    button(
+        "Three learning rates",
+        lambda: line_up(comparison.three_rates(desk.problem)),
+        width="stretch",
+    )
+    sizes = tuple(Settings("minibatch", batch_size=size) for size in (4, 16, 64))
+    button("Three batch sizes", line_up, sizes, width="stretch")
+    button(
+        "Scaled against raw",
+        line_up,
+        (Settings("batch", scale=False, epochs=2000), Settings("batch")),
+        width="stretch",
+    )
+    with st.popover("Edit the runs", width="stretch"), st.container(width=620):
+        edit_runs()
+    clock: Any = st.radio(
+        "Race by",
+        ["epochs", "updates", "time"],
+        format_func={"epochs": "Epochs", "updates": "Updates", "time": "Measured time"}.__getitem__,
+        key="clock",
+        persist_state="session",
+    )
+    training.start(desk)
+    angle = watching.choose_angle()
+    share_link()
+
+possible = [s for s in desk.race if s.method != "normal" or desk.problem.solution]
+if not 1 <= len(possible) <= state.MAX_RUNS:
+    raise InputError(f"Line up between 1 and {state.MAX_RUNS} runs under Edit the runs.")
+job = session.job(
+    "compare", [replace(s, start=desk.settings.start, seed=desk.settings.seed) for s in possible]
+)
+watching.watch(job, show)

@@ -1,0 +1,95 @@
+"""Data: bring a table, choose what to predict from what, and see how the file was read."""
+
+import streamlit as st
+
+from linreg.figures import theme
+from linreg.figures.fit import default_along, fit_view
+from linreg.verdict import equation, miss
+from parts import choosing, display, reading, state
+from parts.catalogue import SAMPLES
+from parts.widgets import bullets, control, markdown
+
+session = state.session()
+desk = session.desk
+draft, problem = desk.draft, desk.problem
+
+
+def upload() -> None:
+    if file := st.session_state.upload:
+        session.upload(file.name, file.getvalue())
+
+
+def show_fit() -> None:
+    design = problem.design
+    names = [variable.name for variable in design.active_inputs]
+    along = default_along(design) or desk.memo("closest", (), problem.closest_input)
+    place = st.container()
+    if len(names) > 1:
+        along = st.selectbox("Plot against", names, names.index(along), width=320)
+    view = fit_view(problem, along)
+    with place:
+        figure = view.figure(exact={"color": theme.BLUE, "width": 2.5})
+        display.chart(figure, "scatter", f"{design.target.name} against {along}", 370)
+        if view.note:
+            st.caption(view.note)
+
+
+def show_result() -> None:
+    if problem.coefficients is not None:
+        st.markdown(f"**{markdown(equation(problem.design, problem.coefficients, most=5))}**")
+        typical = miss(problem.design.target, problem.exact.cost, 3)
+        st.caption(
+            markdown(f"The best fit to {problem.rows:,} rows. It typically misses by {typical}.")
+        )
+    if st.button("Watch it learn", type="primary", icon=":material/play_arrow:", width="stretch"):
+        st.switch_page("train.py")
+
+
+with st.sidebar:
+    st.file_uploader(
+        "Upload a table",
+        key="upload",
+        on_change=upload,
+        help="CSV or other delimited text, Excel, OpenDocument or Parquet.",
+    )
+    with st.popover("Paste cells", width="stretch"), st.form("paste", border=False, width=420):
+        st.text_area("Cells copied from a spreadsheet", key="pasted", height=180)
+        st.form_submit_button(
+            "Use these cells",
+            on_click=lambda: session.upload("Pasted cells", st.session_state.pasted.encode()),
+        )
+    control(
+        st.radio,
+        "Or try a sample",
+        draft.origin.sample,
+        session.pick_sample,
+        "sample",
+        options=list(SAMPLES),
+        index=None,
+        format_func=lambda name: SAMPLES[name][0],
+    )
+
+st.title(markdown(draft.origin.name), anchor=False)
+with st.container():
+    if draft.origin.sample:
+        st.caption(SAMPLES[draft.origin.sample][1])
+    if draft.error:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.error(markdown(f"{draft.error} Your last fit, on {desk.origin.name}, is kept."))
+            st.button("Go back to it", on_click=setattr, args=(desk, "rejected", None))
+
+if draft.source:
+    left, right = st.columns([2, 4], gap="large")
+    with left:
+        choosing.columns(desk, draft.source)
+        if not draft.error:
+            show_result()
+            choosing.forms(desk)
+    with right:
+        if not draft.error:
+            show_fit()
+    if notes := draft.source.notes if draft.error else problem.notes:
+        with st.container(border=True):
+            bullets(notes)
+            reading.remedies(desk)
+reading.details(desk)

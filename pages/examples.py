@@ -1,0 +1,20 @@
+"""Guided examples, one click each."""
+
+from itertools import islice
+
+import streamlit as st
+
+from parts import state
+from parts.catalogue import EXAMPLES
+
+st.title("Guided examples")
+st.caption("Each runs on a sample. Your own table and settings are kept for when you come back.")
+
+examples = iter(EXAMPLES.values())
+while row := list(islice(examples, 3)):
+    for column, example in zip(st.columns(3), row, strict=False):
+        with column.container(border=True, height="stretch", vertical_alignment="distribute"):
+            st.markdown(example.text)
+            if st.button(example.title, type="primary", icon=":material/play_arrow:"):
+                state.session().visit(example)
+                st.switch_page(example.page)

@@ -1,0 +1,46 @@
+"""The router: what every page shares."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from linreg import InputError
+from linreg.figures import assets
+from parts import state
+from parts.widgets import markdown
+
+HERE = Path(__file__).parent
+
+st.set_page_config("linreg", "📈", layout="wide")
+page = st.navigation(
+    [
+        st.Page(HERE / "data.py", title="Data", default=True),
+        st.Page(HERE / "train.py", title="Train"),
+        st.Page(HERE / "compare.py", title="Compare"),
+        st.Page(HERE / "check.py", title="Check"),
+        st.Page(HERE / "predict.py", title="Predict"),
+        st.Page(HERE / "examples.py", title="Examples"),
+    ],
+    position="top",
+)
+st.html(f"<style>{(HERE / 'parts' / 'page.css').read_text('utf-8')}{assets.styles()}</style>")
+session = state.session()
+
+# The container is always there, so that a message does not move the player and make it start anew.
+with st.container(key="messages"):
+    if session.error:
+        st.error(markdown(session.error))
+        session.error = ""
+    if session.visiting:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.markdown(session.visiting.story, width="stretch")
+            st.button(
+                "Back to my work",
+                on_click=session.come_back,
+                help=markdown(session.own.origin.name),
+            )
+
+try:
+    page.run()
+except InputError as error:
+    st.error(markdown(str(error)))

@@ -1,0 +1,220 @@
+"""The Predict page's controls for one case, and its tools for goals and scenarios."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from linreg import InputError, Model, whatif, words
+from linreg.blocks import Block
+from linreg.design import Variable
+from linreg.export import tables
+from linreg.figures import whatif as figures
+from parts import display
+from parts.widgets import button, control, editor, markdown
+
+INPUTS_AT_ONCE = 12
+NAME = "\u2060scenario"
+"""The heading of the scenarios' names. The invisible mark keeps it apart from any input's."""
+
+
+def current(model: Model) -> dict[str, float]:
+    """The case on show. What was typed for an input stays for as long as it makes sense."""
+    case, typed = whatif.typical_case(model), _typed()
+    for variable in model.design.active_inputs:
+        if (value := variable.number(typed.get(_key(variable)))) is not None:
+            case[variable.name] = value
+    return case
+
+
+def controls(model: Model, case: whatif.Case, level: float, rows: Block | None) -> None:
+    inputs = list(model.design.inputs.values())
+    if len(inputs) > INPUTS_AT_ONCE:
+        pages = [
+            inputs[start : start + INPUTS_AT_ONCE]
+            for start in range(0, len(inputs), INPUTS_AT_ONCE)
+        ]
+        describe = [f"{page[0].name} … {page[-1].name}" for page in pages]
+        inputs = pages[
+            st.selectbox("Inputs", range(len(pages)), format_func=describe.__getitem__, width=400)
+        ]
+    active = [variable for variable in inputs if variable.name in case]
+    alone = len(case) == 1
+    drawn = figures.profiles(model, case, active, level, rows if alone else None) if active else []
+    charts = {variable.name: figure for variable, figure in zip(active, drawn, strict=True)}
+    across = 1 if alone else 2 if len(inputs) in (2, 4) else 3
+    for start in range(0, len(inputs), across):
+        for column, variable in zip(
+            st.columns(across), inputs[start : start + across], strict=False
+        ):
+            with column:
+                if variable.name not in case:
+                    st.text_input(markdown(variable.name), "set aside as redundant", disabled=True)
+                    continue
+                _control(variable, case[variable.name], 320 if alone else "stretch")
+                label, key = (
+                    f"The prediction as {variable.name} changes",
+                    f"profile {hash(variable.name)}",
+                )
+                display.chart(
+                    charts[variable.name],
+                    key,
+                    label,
+                    340 if alone else 135,
+                    partial(_pick, variable),
+                )
+
+
+def goal_seek(model: Model, case: whatif.Case) -> None:
+    target = model.design.target
+    numeric = [
+        variable.name for variable in model.design.active_inputs if variable.kind != "category"
+    ]
+    if not numeric:
+        st.info("Seeking a goal needs a numeric input or a date.")
+        return
+    with st.container(horizontal=True):
+        name = st.selectbox("Change", numeric, width=300)
+        first = 0.0 if target.low < 0 else float(f"{target.typical * target.typed_scale:.2g}")
+        label = f"until {_label(target)} is"
+        goal = st.number_input(label, value=first, format="%g", width=300) / target.typed_scale
+    variable, solutions = model.design.inputs[name], whatif.goal_seek(model, case, name, goal)
+    aim = "breaks even" if goal == 0 else f"reaches {target.show(goal, 6)}"
+    if not solutions:
+        st.info(markdown(f"There is no value of “{name}” at which “{target.name}” {aim}."))
+    for number, value in enumerate(solutions):
+        doubt = " That is outside the data." * bool(whatif.doubts(model, {**case, name: value}))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            (st.warning if doubt else st.success)(
+                markdown(
+                    f"“{target.name}” {aim} when “{name}” is {variable.show(value, 5)}.{doubt}"
+                )
+            )
+            button("Use it", _set, variable, variable.plain(value), key=f"use {number}")
+    st.caption("By the exact fit, with the other inputs as they are under What if.")
+
+
+def scenarios(model: Model, case: whatif.Case, level: float) -> None:
+    inputs = model.design.active_inputs
+
+    def add() -> None:
+        name = words.unused(
+            st.session_state["scenario name"].strip() or "Scenario", model.scenarios
+        )
+        model.scenarios[name] = {
+            variable.name: variable.plain(case[variable.name]) for variable in inputs
+        }
+        st.session_state.added = st.session_state.get("added", 0) + 1
+
+    with (
+        st.form("add scenario", clear_on_submit=True, border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input("Name for the present case", key="scenario name", width=300)
+        st.form_submit_button("Add scenario", on_click=add, type="primary")
+    version = id(model.scenarios), st.session_state.get("added"), tuple(map(_key, inputs))
+    if not model.scenarios:
+        st.caption(
+            "Set up a case under What if and add it here. Scenarios are saved with the model."
+        )
+        return
+    columns = {NAME: st.column_config.TextColumn()} | {
+        v.name: _column(v, case[v.name]) for v in inputs
+    }
+    edited = editor("scenarios", version, lambda: _editable(model), column_config=columns)
+    _store(model, edited, inputs)
+    if model.scenarios:
+        st.dataframe(tables.scenario_answers(model, level))
+
+
+def _typed() -> dict[tuple[str, ...], Any]:
+    return st.session_state.setdefault("typed", {})
+
+
+def _key(variable: Variable) -> tuple[str, ...]:
+    return variable.name, variable.kind
+
+
+def _label(variable: Variable) -> str:
+    unit = "%" if variable.style.percent else variable.style.currency
+    return markdown(f"{variable.name} ({unit})" if unit else variable.name)
+
+
+def _set(variable: Variable, value: Any) -> None:
+    if value is not None and variable.number(value) is None:
+        raise InputError(
+            f"“{variable.name}” cannot be {value}" + ": its logarithm is used." * variable.log
+        )
+    _typed()[_key(variable)] = value
+
+
+def _pick(variable: Variable, values: list[float]) -> None:
+    _set(variable, variable.plain(whatif.rounded(variable, values[0])))
+
+
+def _control(variable: Variable, value: float, width: Any) -> None:
+    show = partial(control, label=_label(variable), key=f"case {_key(variable)}", width=width)
+    change, scale = partial(_set, variable), variable.typed_scale
+    if variable.kind == "category":
+        show(st.selectbox, current=variable.plain(value), change=change, options=variable.levels)
+    elif variable.kind == "date":
+        moment = datetime.fromisoformat(variable.plain(value))
+        widget, now = (
+            (st.datetime_input, moment) if variable.timed else (st.date_input, moment.date())
+        )
+        ends: dict[str, Any] = {"min_value": date(1, 1, 1), "max_value": date(9999, 12, 31)}
+        show(widget, current=now, change=change, format="YYYY-MM-DD", **ends)
+    else:
+        show(
+            st.number_input,
+            current=float(f"{value * scale:.15g}"),
+            change=lambda typed: change(typed / scale),
+            format="%g",
+            step=whatif.step(variable) * scale,
+        )
+
+
+def _column(variable: Variable, value: float) -> Any:
+    config = st.column_config
+    if variable.kind == "category":
+        return config.SelectboxColumn(options=variable.levels, default=variable.plain(value))
+    if variable.kind == "date":
+        return config.DatetimeColumn(format="YYYY-MM-DD" + " HH:mm" * variable.timed)
+    label = variable.name + " (%)" * variable.style.percent
+    return config.NumberColumn(label, format="plain", default=value * variable.typed_scale)
+
+
+def _editable(model: Model) -> pd.DataFrame:
+    table = whatif.scenario_table(model)
+    for variable in model.design.active_inputs:
+        if variable.kind == "date":
+            table[variable.name] = pd.to_datetime(
+                table[variable.name], format="ISO8601", errors="coerce"
+            )
+        elif variable.kind == "number":
+            table[variable.name] = pd.to_numeric(table[variable.name], errors="coerce") * float(
+                variable.typed_scale
+            )
+    return table.reset_index(names=NAME)
+
+
+def _store(model: Model, edited: pd.DataFrame, inputs: Sequence[Variable]) -> None:
+    def plain(variable: Variable, cell: Any) -> Any:
+        return (
+            cell / variable.typed_scale
+            if variable.kind == "number"
+            else str(cell).removesuffix(" 00:00:00")
+        )
+
+    found: dict[str, dict[str, Any]] = {}
+    for row in edited.to_dict("records"):
+        name = words.unused(
+            row[NAME] if isinstance(row[NAME], str) and row[NAME] else "Scenario", found
+        )
+        cells = {v.name: plain(v, row[v.name]) if pd.notna(row[v.name]) else None for v in inputs}
+        found[name] = model.scenarios.get(name, {}) | cells
+    model.scenarios.clear()
+    model.scenarios.update(found)

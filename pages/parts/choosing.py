@@ -1,0 +1,175 @@
+"""The Data page's choice of target, inputs and terms."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from linreg.reading import Source, default_inputs
+from linreg.settings import MAX_DEGREE, Spec
+from parts.desk import Desk
+from parts.widgets import button, control, markdown
+
+DEGREES: dict[str, Any] = {"min_value": 1, "max_value": MAX_DEGREE}
+MOST_LISTED = 300
+"""A list of inputs longer than this is too slow to draw and no use to read."""
+
+
+def columns(desk: Desk, source: Source) -> None:
+    spec = desk.draft.spec
+    numeric = [column.name for column in source.columns.values() if column.kind == "number"]
+
+    def choose(changed: Spec) -> None:
+        desk.propose(desk.draft.origin, source, changed)
+
+    def defaults(target: str) -> tuple[list[str], dict[str, str]]:
+        return desk.memo("defaults", (source, target), lambda: default_inputs(source, target))
+
+    def retarget(target: str) -> None:
+        chosen = [name for name in inputs if name != target]
+        untouched = not spec.target or not chosen or inputs == defaults(spec.target)[0]
+        choose(
+            replace(spec, target=target).with_features(defaults(target)[0] if untouched else chosen)
+        )
+
+    inputs = list(spec.features or ())
+    if spec.target and spec.features is None:
+        inputs = defaults(spec.target)[0]
+    control(
+        st.selectbox,
+        "Predict",
+        spec.target if spec.target in numeric else None,
+        retarget,
+        "target",
+        options=numeric,
+        index=0 if spec.target in numeric else None,
+    )
+    if not spec.target:
+        return
+    options = [name for name in source.columns if name != spec.target]
+    if len(inputs) > MOST_LISTED:
+        st.caption(f"From {len(inputs):,} inputs.")
+        more = {"options": options, "placeholder": "Choose columns"}
+        unused = sorted(set(options) - set(inputs))
+        control(
+            st.multiselect,
+            "Except",
+            unused,
+            lambda gone: choose(spec.with_features([name for name in options if name not in gone])),
+            "except",
+            **more,
+        )
+    else:
+        control(
+            st.multiselect,
+            "From",
+            inputs,
+            lambda f: choose(spec.with_features(f)),
+            "from",
+            options=options,
+        )
+    left_out = [item for item in defaults(spec.target)[1].items() if item[0] not in inputs]
+    with st.container(horizontal=True, gap="xsmall"):
+        for name, reason in left_out[:8]:
+            added = spec.with_features([*inputs, name])
+            why = markdown(f"Left out: {reason}. Click to add it.")
+            button(
+                markdown(name),
+                choose,
+                added,
+                key=f"add {name}",
+                icon=":material/add:",
+                help=why,
+                type="tertiary",
+            )
+
+
+def forms(desk: Desk) -> None:
+    """Curves, logarithms, interactions and baselines."""
+    spec, design = desk.problem.spec, desk.problem.design
+    inputs = list(design.inputs.values())[:MOST_LISTED]
+
+    def change(name: str, value: Any) -> None:
+        desk.refit(replace(spec, **{name: value}))
+
+    def set_one(name: str, key: str, value: Any) -> None:
+        change(name, {**getattr(spec, name), key: value})
+
+    def set_all(degree: int) -> None:
+        desk.refit(replace(spec, degree=degree, degrees={}))
+
+    section = st.expander("Curves, logarithms and more", key="forms", on_change="rerun")
+    if not section.open:
+        return
+    with section:
+        bends = "1 is a straight line; 2 and above bend it."
+        control(st.slider, "Degree", spec.degree, set_all, "degree", help=bends, **DEGREES)
+        curved = [variable.name for variable in inputs if variable.kind != "category"]
+        if len(curved) > 1:
+            with st.container(horizontal=True, wrap=False):
+                name = st.selectbox("Degree of one input", curved)
+                now, put = spec.degrees.get(name, spec.degree), partial(set_one, "degrees", name)
+                control(st.number_input, "Its degree", now, put, "own degree", width=130, **DEGREES)
+        numbers = [
+            variable.name for variable in (design.target, *inputs) if variable.kind == "number"
+        ]
+        control(
+            st.multiselect,
+            "Logarithm of",
+            list(spec.log),
+            partial(change, "log"),
+            "log",
+            options=numbers,
+        )
+        if len(inputs) > 1:
+            _interactions(desk, [variable.name for variable in inputs])
+        if categories := [variable.name for variable in inputs if len(variable.levels) > 1]:
+            with st.container(horizontal=True, wrap=False):
+                name = st.selectbox("Baseline of", categories)
+                levels, put = design.inputs[name].levels, partial(set_one, "baselines", name)
+                control(st.selectbox, "Level", levels[0], put, "baseline", options=sorted(levels))
+        off = "Off forces the fit through zero."
+        control(
+            st.toggle,
+            "Intercept",
+            spec.intercept,
+            partial(change, "intercept"),
+            "intercept",
+            help=off,
+        )
+
+
+def _interactions(desk: Desk, names: list[str]) -> None:
+    spec = desk.problem.spec
+
+    def keep(pairs: list[tuple[str, str]]) -> None:
+        desk.refit(replace(spec, interactions=tuple(pairs)))
+
+    def add(pair: list[str]) -> None:
+        st.session_state.half_pair = pair if len(pair) < 2 else []
+        if len(pair) == 2:
+            keep([*spec.interactions, (pair[0], pair[1])])
+
+    half = [name for name in st.session_state.get("half_pair", []) if name in names]
+    meaning = "Lets the effect of one input depend on the other."
+    control(
+        st.multiselect,
+        "Add an interaction",
+        half,
+        add,
+        "pair",
+        options=names,
+        placeholder="Choose two inputs",
+        help=meaning,
+    )
+    if pairs := list(spec.interactions):
+        control(
+            st.multiselect,
+            "Interactions",
+            pairs,
+            keep,
+            "interactions",
+            options=pairs,
+            format_func=" × ".join,
+        )

@@ -1,0 +1,104 @@
+"""One table and everything that has been chosen for it. Results are worked out on demand."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from linreg import InputError
+from linreg.checks import Check
+from linreg.preparation import prepare
+from linreg.problem import Problem
+from linreg.reading import ReadOptions, Source, open_source, read
+from linreg.settings import Settings, Spec
+from parts.catalogue import ALL_METHODS
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table comes from. A path is only ever a sample's, or the one the app started with."""
+
+    name: str
+    content: bytes | Path
+    sample: str | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def open(self) -> Source:
+        if isinstance(self.content, Path):
+            return open_source(self.content, self.options)
+        return read(self.content, self.options, name=self.name)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What the Data page shows: the table in use, or one that cannot be fitted as it stands."""
+
+    origin: Origin
+    source: Source | None
+    spec: Spec
+    error: str = ""
+
+
+@dataclass
+class Desk:
+    origin: Origin
+    problem: Problem
+    settings: Settings = field(default_factory=lambda: Settings("batch"))
+    race: tuple[Settings, ...] = ALL_METHODS
+    robust: bool = False
+    scenarios: dict[str, dict[str, Any]] = field(default_factory=dict)
+    story: str = ""
+    """For a sample that is being visited: what to watch, in Markdown."""
+    rejected: Draft | None = None
+    _memos: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+
+    @property
+    def draft(self) -> Draft:
+        return self.rejected or Draft(self.origin, self.problem.source, self.problem.spec)
+
+    @property
+    def check(self) -> Check:
+        key = self.robust, self.settings.seed
+        return self.memo("check", key, lambda: Check(self.problem, *key))
+
+    def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
+        """The value last made under this name, unless the key or the problem has changed."""
+        if name not in self._memos or self._memos[name][0] != key:
+            self._memos[name] = key, make()
+        return self._memos[name][1]
+
+    def propose(
+        self, origin: Origin, source: Source | None = None, spec: Spec | None = None
+    ) -> None:
+        """Take up a table or a spec. If it cannot be fitted, the present work stays as it is."""
+        spec = spec or Spec()
+        try:
+            source = source or origin.open()
+            if not {spec.target, *(spec.features or ())} - {None} <= source.columns.keys():
+                spec = Spec()
+            self._adopt(source, spec)
+        except InputError as error:
+            self.rejected = Draft(origin, source, spec, str(error))
+            return
+        if origin.content is not self.origin.content:
+            self.scenarios = {}
+        self.origin = origin
+
+    def refit(self, spec: Spec) -> None:
+        self._adopt(self.problem.source, spec)
+
+    def train_with(self, **changes: Any) -> None:
+        settings = replace(self.settings, **changes)
+        if settings.method == "normal" and self.problem.solution is None:
+            self.problem, self._memos = prepare(self.problem.source, self.problem.spec), {}
+        self.settings = settings
+
+    def _adopt(self, source: Source, spec: Spec) -> None:
+        self.problem = prepare(source, spec, exact=self.settings.method == "normal")
+        self.rejected, self._memos = None, {}
+        if isinstance(
+            self.settings.start, tuple
+        ):  # A point belongs to the terms it was chosen for.
+            self.settings = replace(self.settings, start="zeros")

@@ -1,0 +1,189 @@
+"""The Data page's account of how the file was read, and the controls that overrule it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, get_args
+
+import pandas as pd
+import streamlit as st
+
+from linreg import words
+from linreg.reading import SEPARATORS, Kind, Source, Table, describe
+from parts.desk import Desk
+from parts.widgets import attempt, button, control
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 500, 200
+DATE_ORDERS = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "year, month, day"}
+
+
+def reread(desk: Desk, **changes: Any) -> None:
+    draft = desk.draft
+    origin = replace(draft.origin, options=replace(draft.origin.options, **changes))
+    # Row numbers and the columns' forms belong to the sheet and the kinds they were chosen for.
+    spec = None if "sheet" in changes else draft.spec
+    if spec and "kinds" in changes:
+        spec = replace(spec, degrees={}, log=(), baselines={})
+    desk.propose(origin, spec=spec)
+
+
+def remedies(desk: Desk) -> None:
+    """One click for each thing that the notes point out."""
+    table, options = desk.draft.source, desk.draft.origin.options
+    if not isinstance(table, Table):
+        return
+    with st.container(horizontal=True):
+        suspected = {code for codes in table.suspected_gap_codes.values() for code in codes}
+        for code in sorted(suspected - set(options.gap_codes)):
+            treat = partial(reread, desk, gap_codes=(*options.gap_codes, code))
+            button(f"Treat {words.number(code, 8)} as a gap", treat)
+        if table.labels_merged:
+            button("Keep those labels apart", partial(reread, desk, merge_labels=False))
+
+
+def details(desk: Desk) -> None:
+    source = desk.draft.source
+    if source is None:
+        _overrides(desk)
+        return
+    left_out = source.left_out if isinstance(source, Table) else ()
+    sections = {
+        "Preview": lambda: _preview(desk, source),
+        "Columns": lambda: _columns(desk, source),
+        "Rows left out": lambda: _left_out(desk, left_out),
+        "How it was read": lambda: _overrides(desk),
+    }
+    for tab, show in zip(
+        st.tabs(list(sections), key="data tab", on_change="rerun"), sections.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                show()
+
+
+def _first_part(desk: Desk, source: Source) -> Table:
+    """The table itself, or the first part of one that stays on disk."""
+    if isinstance(source, Table):
+        return source
+    frame = desk.memo("first part", source, lambda: source.parts(list(source.columns))[0]())
+    st.caption(f"The file stays on disk. This shows its first {len(frame):,} rows.")
+    return Table(source.name, frame, source.columns)
+
+
+def _preview(desk: Desk, source: Source) -> None:
+    frame = _first_part(desk, source).frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    formats: dict[str, Any] = {"_index": st.column_config.NumberColumn("row", format="plain")}
+    for name, cells in frame.items():
+        if source.columns[name].style.percent:
+            formats[name] = st.column_config.NumberColumn(format="percent")
+        elif source.columns[name].kind == "date" and cells.equals(cells.dt.normalize()):
+            formats[name] = st.column_config.DateColumn()
+    labels = dict.fromkeys(frame.select_dtypes("category"), object)
+    st.dataframe(frame.astype(labels), column_config=formats, height=300, placeholder="")
+    st.caption(
+        f"{words.count(source.row_count, 'row')} and {words.count(len(source.columns), 'column')}."
+    )
+
+
+def _columns(desk: Desk, source: Source) -> None:
+    table = _first_part(desk, source)
+    overview = desk.memo("overview", source, lambda: describe(table))
+    key = f"kinds {id(desk.draft)}" if desk.rejected else f"kinds {id(source)}"
+
+    def change() -> None:
+        edits = st.session_state[key]["edited_rows"]
+        kinds = {overview["column"][row]: edit["kind"] for row, edit in edits.items()}
+        reread(desk, kinds={**desk.draft.origin.options.kinds, **kinds})
+
+    st.data_editor(
+        overview,
+        key=key,
+        on_change=attempt,
+        args=(change,),
+        hide_index=True,
+        disabled=["column", "gaps", "range", "histogram"],
+        column_config={
+            "kind": st.column_config.SelectboxColumn(options=get_args(Kind), required=True),
+            "histogram": st.column_config.BarChartColumn(y_min=0, color="blue"),
+        },
+    )
+    st.caption(
+        "Double-click a kind to change it, for instance to mark a numeric code as a category."
+    )
+
+
+def _left_out(desk: Desk, unread: Any) -> None:
+    tables = [pd.DataFrame([vars(row) for row in unread], columns=["row", "reason", "text"])]
+    if not desk.rejected:
+        tables.append(desk.memo("unused rows", (), desk.problem.selection.unused_rows))
+    rows = pd.concat(tables).sort_values("row")
+    if rows.empty:
+        st.caption("Every row is used.")
+    else:
+        plain = {"row": st.column_config.NumberColumn(format="plain")}
+        st.dataframe(rows, hide_index=True, placeholder="", column_config=plain)
+
+
+def _overrides(desk: Desk) -> None:
+    table, given = desk.draft.source, desk.draft.origin.options
+    found = table.options if isinstance(table, Table) else given
+
+    def override(
+        widget: Any, label: str, name: str, names: dict[Any, str] | None = None, **more: Any
+    ) -> None:
+        if names is not None:
+            more |= {
+                "options": list(names),
+                "format_func": lambda v: names.get(v, v),
+                "index": None,
+            }
+        decided = getattr(found, name)
+        shown = (
+            "automatic" if decided is None else f"automatic: {(names or {}).get(decided, decided)}"
+        )
+
+        def change(value: Any) -> None:
+            reread(desk, **{name: value})
+
+        control(
+            widget,
+            label,
+            getattr(given, name),
+            change,
+            f"read {name}",
+            placeholder=shown,
+            width=260,
+            **more,
+        )
+
+    encodings = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030"]
+    with st.container(horizontal=True):
+        if sheets := getattr(table, "sheets", ()):
+            override(st.selectbox, "Sheet", "sheet", {sheet: sheet for sheet in sheets})
+        signs = {sign: name for name, sign in SEPARATORS.items()}
+        override(st.selectbox, "Separator", "separator", signs, accept_new_options=True)
+        override(st.selectbox, "Decimal mark", "decimal", {".": "point", ",": "comma"})
+        override(st.number_input, "Header row (0 for none)", "header_row", min_value=0, value=None)
+        override(st.selectbox, "Date order", "date_order", DATE_ORDERS)
+        override(
+            st.selectbox, "Encoding", "encoding", {e: e for e in encodings}, accept_new_options=True
+        )
+        codes = [f"{code:.15g}" for code in given.gap_codes]
+        control(
+            st.multiselect,
+            "Numbers that mean a gap",
+            codes,
+            lambda typed: reread(desk, gap_codes=typed),
+            "gap codes",
+            options=codes,
+            accept_new_options=True,
+            placeholder="such as -999",
+            width=260,
+        )
+    merge = "Labels that differ only by case or spacing are one"
+    control(
+        st.toggle,
+        merge,
+        given.merge_labels,
+        lambda on: reread(desk, merge_labels=on),
+        "merge labels",
+    )

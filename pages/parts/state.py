@@ -1,0 +1,160 @@
+"""What one visitor is working on. Nothing of theirs is kept where another could reach it."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from linreg import InputError, Model
+from linreg.fitting import make_model
+from linreg.jobs import Job
+from linreg.preparation import prepare
+from linreg.problem import Problem
+from linreg.reading import ReadOptions
+from linreg.settings import Settings, Spec
+from parts.catalogue import DATA, SAMPLES, Example
+from parts.desk import Desk, Origin
+
+MAX_RUNS = 8
+
+
+@dataclass
+class Session:
+    own: Desk
+    visiting: Desk | None = None
+    """A sample or an example, tried without disturbing `own`."""
+    opened: Model | None = None
+    """A saved model, which answers on the Predict page in place of the table's fit."""
+    error: str = ""
+    jobs: dict[str, Job] = field(default_factory=dict)
+
+    @property
+    def desk(self) -> Desk:
+        return self.visiting or self.own
+
+    def upload(self, name: str, content: bytes) -> None:
+        self.come_back()
+        self.own.propose(Origin(name, content))
+        if not self.own.rejected:
+            self.opened = None
+
+    def pick_sample(self, sample: str) -> None:
+        if self.own.origin.sample is None:
+            self.visit(Example("Trying a sample", "Your own table is kept.", sample))
+        else:
+            self.come_back()
+            self.own.propose(_sample(sample))
+
+    def visit(self, example: Example) -> None:
+        self.visiting = _desk(_sample(example.sample), example.spec, example.settings, example.race)
+        self.visiting.story = f"**{example.title}.** {example.text}"
+
+    def come_back(self) -> None:
+        self.visiting = None
+
+    def job(self, page: str, settings: Sequence[Settings]) -> Job:
+        """The page's training, begun anew if the table or the settings have changed."""
+        problem, job = self.desk.problem, self.jobs.get(page)
+        if not job or job.problem is not problem or job.settings != tuple(settings):
+            for name, old in list(self.jobs.items()):
+                if name == page or old.problem is not problem:
+                    self.jobs.pop(name).stop()
+            job = self.jobs[page] = Job(problem, settings)
+        _stopped_on_leaving()[page] = job
+        return job
+
+    def model(self) -> Model:
+        """The Train page's result; for a run that takes long, where it stands now."""
+        desk = self.desk
+        job = self.job("train", [desk.settings])
+        run = job.runs(wait=2)[0]
+        check = desk.check if desk.problem.solution else None
+        key = job.id, run.steps[-1], run.status
+        model = desk.memo("model", key, lambda: make_model(desk.problem, desk.settings, run, check))
+        return replace(model, scenarios=desk.scenarios)
+
+    def link(self) -> str | None:
+        """An address that reproduces this page. An uploaded table has none."""
+        desk = self.desk
+        if desk.origin.sample is None:
+            return None
+        setup = {
+            "reading": _changed(desk.origin.options, ReadOptions()),
+            "spec": _changed(desk.problem.spec, Spec()),
+            "settings": _changed(desk.settings, Settings()),
+            "race": [_changed(settings, Settings()) for settings in desk.race],
+        }
+        query = {"sample": desk.origin.sample, "setup": json.dumps(setup, separators=(",", ":"))}
+        return f"{st.context.url or ''}?{urlencode(query)}"
+
+
+def session() -> Session:
+    if "session" not in st.session_state:
+        try:
+            st.session_state.session = Session(_first_desk())
+        except InputError as error:
+            st.session_state.session = Session(_desk(_sample("cities")), error=str(error))
+        st.query_params.clear()
+    return st.session_state.session
+
+
+def _first_desk() -> Desk:
+    if sample := st.query_params.get("sample"):
+        try:
+            setup = json.loads(st.query_params.get("setup", "{}"))
+            origin = replace(_sample(sample), options=ReadOptions(**setup.get("reading", {})))
+            settings = Settings(**setup.get("settings", {"method": "batch"}))
+            race = [Settings(**each) for each in setup.get("race", [])][:MAX_RUNS]
+            return _desk(origin, Spec(**setup.get("spec", {})), settings, race)
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise InputError("That link is damaged, so this is the first sample instead.") from None
+    if path := os.environ.get("LINREG_FILE"):
+        origin = Origin(Path(path).name, Path(path))
+        try:
+            return Desk(origin, _started_with(path, origin.content.stat().st_mtime))  # type: ignore[union-attr]
+        except (InputError, OSError):
+            desk = _desk(_sample("cities"))
+            desk.propose(origin)
+            return desk
+    return _desk(_sample("cities"))
+
+
+def _sample(name: str) -> Origin:
+    return Origin(SAMPLES[name][0], DATA / f"{name}.csv", name)
+
+
+def _desk(
+    origin: Origin,
+    spec: Spec | None = None,
+    settings: Settings | None = None,
+    race: Sequence[Settings] = (),
+) -> Desk:
+    desk = Desk(origin, prepare(origin.open(), spec or Spec()))
+    desk.settings, desk.race = settings or desk.settings, tuple(race) or desk.race
+    return desk
+
+
+def _changed(
+    value: ReadOptions | Spec | Settings, default: ReadOptions | Spec | Settings
+) -> dict[str, object]:
+    return {name: each for name, each in asdict(value).items() if each != getattr(default, name)}
+
+
+@st.cache_resource(max_entries=1, show_spinner="Reading the table…")
+def _started_with(path: str, modified: float) -> Problem:
+    """The file that the app was started on is for every visitor, so it is read only once."""
+    return prepare(Origin(path, Path(path)).open(), Spec(), exact=False)
+
+
+def _stop(jobs: dict[str, Job]) -> None:
+    for job in jobs.values():
+        job.stop()
+
+
+@st.cache_resource(scope="session", on_release=_stop, show_spinner=False)
+def _stopped_on_leaving() -> dict[str, Job]:
+    return {}

@@ -1,0 +1,109 @@
+"""Files out of and into the Predict page: reports, saved models and scored tables."""
+
+from io import BytesIO
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from linreg import Model, saving, words
+from linreg.export import html_report, workbook
+from linreg.export.recipe import MAX_TERMS
+from linreg.export.report import embedded
+from linreg.reading import ReadOptions, Table
+from linreg.scoring import score_file
+from parts.desk import Origin
+from parts.state import Session
+from parts.widgets import attempt, markdown
+
+
+def downloads(model: Model, session: Session | None) -> None:
+    """Each file is made only when it is asked for. Without a session there is only the model."""
+    st.subheader("Take it away", anchor=False)
+    if model.solution and len(model.design.kept) <= MAX_TERMS:
+        run = session.jobs["train"].runs()[0] if session else None
+        check = session.desk.check if session else None
+        points = bool(run) and st.checkbox(
+            "Data points in the report", True, key="points", persist_state="session"
+        )
+        st.caption(
+            markdown(embedded(run.problem))
+            if run and points
+            else "The report holds no rows of the data."
+        )
+        _download(
+            "Report (HTML)",
+            lambda: html_report(model, run, check, points),
+            "report.html",
+            type="primary",
+        )
+        _download("Workbook (Excel)", lambda: workbook(model, check), "model.xlsx")
+    else:
+        st.caption(f"A report holds up to {MAX_TERMS:,} terms.")
+    _download("Save the model", lambda: saving.dumps(model), "model.json")
+
+
+def open_model(session: Session) -> None:
+    def take() -> None:
+        if file := st.session_state["saved model"]:
+            session.opened = saving.loads(file.getvalue(), file.name)
+            session.come_back()
+            st.session_state.pop("typed", None)
+
+    with st.expander("Open a saved model", expanded=bool(session.opened)):
+        st.file_uploader(
+            "Saved model",
+            key="saved model",
+            on_change=attempt,
+            args=(take,),
+            label_visibility="collapsed",
+        )
+        if session.opened:
+            st.button("Back to the table's fit", on_click=setattr, args=(session, "opened", None))
+
+
+def score(model: Model, level: float, origin: Origin | None) -> None:
+    file = st.file_uploader("A file with the same inputs")
+    content: Any = file and file.getvalue()
+    options, only_blank = ReadOptions(), False
+    source = origin and st.session_state.session.desk.problem.source
+    if not file and origin and isinstance(source, Table):
+        blank = int(source.frame[model.target].isna().sum())
+        choices = {
+            False: "Every row",
+            True: f"The {words.count(blank, 'row')} with no {markdown(model.target)}",
+        }
+        chosen = st.pills(
+            f"Or score {markdown(origin.name)}",
+            list(choices)[: 1 + bool(blank)],
+            format_func=choices.__getitem__,
+        )
+        if chosen is not None:
+            content, options, only_blank = origin.content, origin.options, chosen
+    if content is None:
+        return
+    key = file.file_id if file else only_blank, model.basis, model.theta.tobytes(), level
+    if st.session_state.get("scored", (None,))[0] != key:
+        out = BytesIO()
+        counts = score_file(model, content, out, options, level=level, only_blank=only_blank)
+        st.session_state.scored = key, out.getvalue(), *counts
+    _, scored, rows, failed = st.session_state.scored
+    with st.container(horizontal=True, vertical_alignment="center"):
+        trouble = f" {failed:,} could not be scored; the note column says why." * bool(failed)
+        (st.warning if failed else st.success)(
+            f"{words.count(rows, 'row')}, in their order.{trouble}"
+        )
+        _download(
+            "Download predictions",
+            lambda: scored,
+            "predictions.csv",
+            type="primary",
+            width="content",
+        )
+    st.dataframe(
+        pd.read_csv(BytesIO(scored), nrows=200, dtype=str, keep_default_na=False), hide_index=True
+    )
+
+
+def _download(label: str, make: Any, name: str, width: Any = "stretch", **more: Any) -> None:
+    st.download_button(label, make, name, on_click="ignore", width=width, **more)

@@ -1,0 +1,121 @@
+"""The player with a job behind it, for the Train and Compare pages."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from linreg import InputError
+from linreg.figures.fit import FitView, default_along, fit_view
+from linreg.figures.landscape import Landscape
+from linreg.figures.playback import Clock, playback
+from linreg.jobs import Job
+from linreg.run import Run
+from parts import display
+from parts.state import session
+from parts.widgets import markdown
+
+QUICK_SECONDS = 0.15
+"""A job that ends within this is sent whole. A longer one is streamed."""
+
+
+@dataclass(frozen=True)
+class Angle:
+    """How the model is looked at: the input along the fit, and the two parameters of the cost."""
+
+    along: str | None
+    axes: tuple[int, int]
+
+
+def choose_angle() -> Angle:
+    """Asks only where the model leaves a choice."""
+    design = session().desk.problem.design
+    inputs, names = [variable.name for variable in design.active_inputs], design.parameter_names
+    along, axes = default_along(design), (0, 1)
+    if len(names) > 2:
+        keep: dict[str, Any] = {"persist_state": "session"}
+        tag = hash(tuple(names))
+        with st.expander("What the views show"):
+            options = list(dict.fromkeys([along, None, *inputs]))
+            along = st.selectbox(
+                "The fit", options, format_func=_describe, key=f"along {tag}", **keep
+            )
+            first = 0 if len(inputs) == 1 or len(names) == 2 else int(design.intercept)
+            across = st.selectbox(
+                "Cost across",
+                range(len(names)),
+                first,
+                names.__getitem__,
+                key=f"across {tag}",
+                **keep,
+            )
+            others = [*range(across + 1, len(names)), *range(across)]
+            up = st.selectbox(
+                "Cost up", others, 0, names.__getitem__, key=f"up {tag} {across}", **keep
+            )
+            axes = across, up
+    return Angle(along, axes)
+
+
+def watch(job: Job, show: Callable[[list[Run], bool], None]) -> None:
+    """Call `show` with the runs and whether they are live, again and again while they are."""
+    job.runs(wait=QUICK_SECONDS)
+    live = job.running
+
+    @st.fragment(run_every=0.5 if live else None)
+    def follow() -> None:
+        if live and not job.running:
+            st.rerun()
+        try:
+            show(job.runs(), live)
+        except InputError as error:
+            st.error(markdown(str(error)))
+
+    follow()
+
+
+def progress(page: str, job: Job, live: bool) -> None:
+    """Stop while a job runs, and Run again once it has been stopped."""
+    if live:
+        st.progress(job.progress, "Training…")
+        st.button("Stop", on_click=job.stop, type="primary")
+    elif job.stopped and st.button("Run again"):
+        del session().jobs[page]
+        st.rerun()
+
+
+def stage(
+    job: Job, runs: list[Run], angle: Angle, clock: Clock = "updates"
+) -> tuple[FitView, Landscape, dict[str, Any]]:
+    desk = session().desk
+
+    def make() -> tuple[FitView, Landscape, dict[str, Any]]:
+        fit = fit_view(desk.problem, angle.along, by_level=len(job.settings) == 1)
+        landscape = Landscape(runs[0], angle.axes)
+        return fit, landscape, playback(runs, fit, landscape, clock) | {"id": job.id + clock}
+
+    return desk.memo(
+        "stage", (job.id, len(runs), runs[-1].steps[-1], runs[-1].status, angle, clock), make
+    )
+
+
+def play(
+    page: str,
+    landscape: Landscape,
+    content: dict[str, Any],
+    on_pause: display.Handler | None = None,
+) -> None:
+    def start_from(place: list[float]) -> None:
+        session().desk.train_with(start=landscape.start_at(*place))
+        st.rerun(scope="app")
+
+    contour = content["views"]["contour"]
+    views = content["views"] | {
+        "contour": contour | {"note": "Click to start there. " + contour["note"]}
+    }
+    display.player(content | {"views": views}, f"{page} player", start_from, on_pause)
+
+
+def _describe(along: str | None) -> str:
+    return f"Along {along}" if along else "Predicted against actual"

@@ -1,0 +1,73 @@
+"""Widgets that show a value held in the session and report a change to it."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from linreg import InputError
+from parts.state import session
+
+_UNSET = object()
+
+
+def markdown(text: str) -> str:
+    """A user's text, safe from Markdown.
+
+    Links, emoji codes and arrows are found after escapes are undone, so an invisible character
+    breaks those up.
+    """
+    broken = re.sub(
+        r"(:(?=[\w/+-])|@|www|-(?=[->])|<(?=[-=])|[>~](?==))", "\\1\u2060", text, flags=re.I
+    )
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(broken.split()))
+
+
+def bullets(lines: Iterable[str]) -> None:
+    st.markdown("\n".join(f"- {markdown(line)}" for line in lines))
+
+
+def attempt(action: Callable[..., object], *values: Any, **named: Any) -> None:
+    """Bad input becomes a message at the top of the page, and changes nothing."""
+    try:
+        action(*values, **named)
+    except InputError as error:
+        session().error = str(error)
+
+
+def control(
+    widget: Callable[..., Any],
+    label: str,
+    current: Any,
+    change: Callable[[Any], object],
+    key: str,
+    **more: Any,
+) -> None:
+    if st.session_state.get(key, _UNSET) != current:
+        st.session_state[key] = current
+    widget(label, key=key, on_change=lambda: attempt(change, st.session_state[key]), **more)
+
+
+def button(label: str, action: Callable[..., object], *values: Any, **more: Any) -> None:
+    st.button(label, on_click=attempt, args=(action, *values), **more)
+
+
+def editor(
+    name: str, version: Hashable, make: Callable[[], pd.DataFrame], **more: Any
+) -> pd.DataFrame:
+    """An editable table. Streamlit keeps edits against a first frame, which must hold still."""
+    known, number, frame = st.session_state.get(f"{name} base", (_UNSET, 0, None))
+    if known != version or f"{name} {number}" not in st.session_state:
+        number, frame = number + 1, make()
+        st.session_state[f"{name} base"] = version, number, frame
+    return st.data_editor(
+        frame, key=f"{name} {number}", num_rows="dynamic", hide_index=True, **more
+    )
+
+
+def share_link() -> None:
+    if link := session().link():
+        with st.popover("Link to this view", type="tertiary"):
+            st.code(link, language=None, width=400)

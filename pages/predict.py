@@ -1,0 +1,109 @@
+"""Predict: what if? The answer comes first; the other tools are a tab away."""
+
+import streamlit as st
+
+from linreg import InputError, whatif
+from linreg.figures import whatif as figures
+from parts import cases, display, state, takeaway
+from parts.widgets import markdown
+
+session = state.session()
+with st.sidebar:
+    level = st.select_slider(
+        "Range",
+        [0.5, 0.8, 0.9, 0.95, 0.99],
+        0.95,
+        "{:.0%}".format,
+        key="level",
+        persist_state="session",
+    )
+    downloads = st.container()
+    takeaway.open_model(session)
+
+opened = None if session.visiting else session.opened
+model = opened or session.model()
+if model.status == "diverged":
+    st.page_link("train.py", label="Fix it on the Train page", icon=":material/arrow_back:")
+    raise InputError("The run diverged, so it answers nothing.")
+with downloads:
+    takeaway.downloads(model, None if opened else session)
+
+target, case = model.design.target, cases.current(model)
+found = whatif.answer(model, case, level)
+
+
+def show_answer() -> None:
+    stopped = model.status == "stopped" and model.solution is not None
+    first, *beside, second, third = st.columns([3, 2, 4, 3] if stopped else [3, 4, 3])
+    with first.container(key="answer"):
+        short = model.status == "stopped"
+        label = f"{'Stopped run' if short else 'Predicted'}{':' * short} {target.name}"
+        st.metric(markdown(label), markdown(target.show(found["prediction"], 5)))
+    for column in beside:
+        column.metric("Exact fit", markdown(target.show(found["exact"], 5)))
+    if found["lower"] <= found["upper"]:
+        low, high, mean_low, mean_high = (
+            target.show(found[k]) for k in ("lower", "upper", "mean_lower", "mean_upper")
+        )
+        second.metric(f"{level:.0%} range for one new case", markdown(f"{low} to {high}"))
+        second.caption(
+            markdown(f"The average of many such cases is surer: {mean_low} to {mean_high}.")
+        )
+        with third:
+            show_chance()
+    else:
+        second.caption("This fit has no measure of its errors, so it gives no range.")
+
+
+def show_chance() -> None:
+    place = st.container()
+    goal = st.number_input(
+        "Target to reach",
+        value=None,
+        format="%g",
+        placeholder="Type a target to reach" + " (%)" * target.style.percent,
+        label_visibility="collapsed",
+        key=f"goal {target.name}",
+        persist_state="session",
+    )
+    if goal is None and target.low >= 0:
+        place.metric("Chance of reaching a target", "–")
+        return
+    value = (goal or 0) / target.typed_scale
+    chance = whatif.chance(model, case, value)
+    label = "Chance of a loss" if goal is None else f"Chance of {target.show(value, 6)} or more"
+    if chance.above is None:
+        place.caption(markdown(f"No chance is given. {chance.reason}"))
+    else:
+        share = 1 - chance.above if goal is None else chance.above
+        place.metric(markdown(label), whatif.percent(share), help=markdown(chance.reason))
+
+
+def show_controls() -> None:
+    cases.controls(model, case, level, None if opened else session.desk.problem.sample)
+
+
+def show_why() -> None:
+    st.caption("From the typical case to this one, changing one input at a time.")
+    display.chart(figures.waterfall(model, case), "waterfall", "What each input adds", 400)
+
+
+source = "A saved model" if opened else session.desk.origin.name
+st.caption(markdown(f"{source} · {whatif.which_fit(model)}"))
+show_answer()
+with st.container():
+    if doubts := whatif.doubts(model, case):
+        st.warning("**This case lies outside the data.** " + markdown(" ".join(doubts)))
+sections = {
+    "What if": show_controls,
+    "Why": show_why,
+    "Reach a goal": lambda: cases.goal_seek(model, case),
+    "Scenarios": lambda: cases.scenarios(model, case, level),
+    "Score a file": lambda: takeaway.score(model, level, None if opened else session.desk.origin),
+}
+for tab, show in zip(
+    st.tabs(list(sections), key="predict tab", on_change="rerun"), sections.values(), strict=True
+):
+    if tab.open:
+        with tab:
+            show()

@@ -1,0 +1,83 @@
+"""Train: pick a method and watch it learn."""
+
+import streamlit as st
+
+from linreg import words
+from linreg.arithmetic import Step, step_from
+from linreg.figures import theme
+from linreg.run import Run
+from linreg.verdict import equation, verdict
+from parts import state, training, watching
+from parts.widgets import markdown, share_link
+
+session = state.session()
+desk = session.desk
+job = session.job("train", [desk.settings])
+
+with st.sidebar:
+    limit = training.controls(desk)
+    angle = watching.choose_angle()
+    explain = desk.settings.method != "normal" and st.toggle(
+        "Show a step's arithmetic", key="explain", persist_state="session"
+    )
+    share_link()
+if limit:
+    training.show_limit(desk, job.runs(wait=0.05)[0], limit)
+
+
+def show(runs: list[Run], live: bool) -> None:
+    run = runs[0]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not live:
+            show_verdict(run)
+        watching.progress("train", job, live)
+    fit, landscape, content = watching.stage(job, runs, angle)
+    paused_job, paused_at = st.session_state.get("paused", (None, 0))
+    step = step_from(run, paused_at) if explain and paused_job == job.id else None
+    content = content | {"live": live, "reportPauses": explain}
+    if step:
+        marks = fit.step_marks(run.coordinates.to_theta(step.before), step.rows, theme.RED)
+        content["marks"] = {"step": paused_at, "traces": marks}
+    watching.play(
+        "train", landscape, content, lambda at: st.session_state.update(paused=(job.id, at))
+    )
+    if explain:
+        with st.container(key="arithmetic"):
+            if step:
+                show_step(run, step)
+            else:
+                st.caption(
+                    "Not for rows shuffled on disk."
+                    if run.on_disk
+                    else "Pause to see a step's arithmetic."
+                )
+
+
+def show_verdict(run: Run) -> None:
+    headline, text = verdict(run)
+    if run.status == "stopped" and desk.problem.coefficients is not None:
+        text += f" Exact: {equation(desk.problem.design, desk.problem.coefficients, most=4)}."
+    box = {"diverged": st.error, "stopped": st.warning}.get(run.status, st.success)
+    box(f"**{markdown(headline)}** {markdown(text)}")
+    if run.status == "diverged" and st.button(
+        f"Use α = {words.number(run.suggested_rate)}", type="primary"
+    ):
+        desk.train_with(learning_rate=run.suggested_rate)
+        st.rerun()
+
+
+def show_step(run: Run, step: Step) -> None:
+    rows = f"all {words.count(desk.problem.rows, 'row')}"
+    if step.rows:
+        rows = words.rows(step.rows.index.tolist(), 40)
+    left, right = st.columns([2, 3])
+    left.markdown(
+        f"**Step {step.number:,}:** θ after = θ before − α × gradient, with "
+        f"**α = {words.number(step.rate, 6)}**. The gradient is the mean of (prediction − actual) "
+        f"× input over {rows}, on the {run.coordinates.kind} columns. "
+        "The red lines are those errors."
+    )
+    right.dataframe(step.table(desk.problem.design.parameter_names).map(words.number, digits=6))
+
+
+watching.watch(job, show)
