@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from linreg.reading.convert import Merges, convert, row_index, to_pandas
 from linreg.reading.dates import parse_iso
-from linreg.reading.evidence import FACTS, counted, long_form, survey, survey_parsed
+from linreg.reading.evidence import FACTS, NO_FACTS, counted, long_form, survey, survey_parsed
 from linreg.reading.gap_codes import extremes_of, looks_like_code
 from linreg.reading.grid import Block, Layout, columns_of, stacked, table_cells
 from linreg.reading.rows import EMPTY, cells_beside, mark_rows
@@ -82,7 +82,7 @@ class Findings:
 
 def examine(job: Job, keep: bool, first_time: bool = False) -> Findings:
     raw, cells, decimal = job.load()
-    parsed = FACTS.to_frame()
+    parsed = NO_FACTS
     if job.bare:
         parsed = survey_parsed(cells, decimal, job.proven)
         if not job.proven and parsed["fact"].str.starts_with("doubtful").any():
@@ -98,12 +98,14 @@ def examine(job: Job, keep: bool, first_time: bool = False) -> Findings:
     strays = _strays(cells, typed, rows)
     ranges, codes = _ranges(typed)
     beside = cells_beside(_only(raw, rows), job.layout) if raw.width > cells.width else None
+    labels = _labels(typed)
+    stray_counts = dict(strays["column"].cast(pl.String).value_counts().iter_rows())
     facts = [
-        survey(cells),
+        survey(cells, skip=set(labels["column"])),
         parsed,
-        _labels(typed),
+        labels,
         codes,
-        strays.group_by("column").agg(fact=pl.lit("stray"), text=None, count=pl.len()).cast(FACTS),
+        counted(list(stray_counts), "stray", stray_counts.values()),
         *([] if keep else [_gaps(typed)]),
     ]
     return Findings(
@@ -148,14 +150,11 @@ def _are_null(typed: pl.DataFrame, keys: list[str]) -> pl.Series:
 def _labels(typed: pl.DataFrame) -> pl.DataFrame:
     keys = columns_of(typed, pl.String)
     if not keys:
-        return FACTS.to_frame()
+        return NO_FACTS
     counts = long_form(typed, keys).drop_nulls().group_by("column", "text").len("count")
-    few = pl.len().over("column") <= MOST_LABELS
-    labels = counts.filter(few).with_columns(fact=pl.lit("label"))
-    many = counts.filter(~few)["column"].unique().cast(pl.String).to_list()
-    return pl.concat(
-        [labels.select(FACTS.names()).cast(FACTS), counted(many, "free text", [1] * len(many))]
-    )
+    if counts.height > MOST_LABELS:
+        counts = counts.filter(pl.len().over("column") <= MOST_LABELS)
+    return counts.select("column", pl.lit("label").alias("fact"), "text", "count").cast(FACTS)
 
 
 def _gaps(typed: pl.DataFrame) -> pl.DataFrame:

@@ -29,10 +29,11 @@ def parse_iso(text: pl.Series) -> pl.Series | None:
     first = filled[0] if len(filled) else ""
     if first[4:5] != "-" or len(first) < 10 or first[10:11] not in ("", " ", "T"):
         return None
-    if not filled.str.contains(r"^[0-9]{4}-").all():
+    # Polars would take the 24 of 24-01-31 for the year 24.
+    if (filled.str.len_bytes() < min(len(first), 19)).any():
         return None
     form = _ISO_FORMATS.get(len(first), "%Y-%m-%d{}%H:%M:%S%.f").format(first[10:11])
-    dates = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    dates = text.str.to_datetime(form, time_unit="us", strict=False, cache=len(first) == 10)
     return dates if dates.null_count() == text.null_count() else None
 
 

@@ -21,7 +21,7 @@ from linreg.reading.grid import Block, Grid, Loaded, columns_of
 from linreg.reading.layout import HEAD_ROWS, find_layout
 from linreg.reading.options import SPACES, ReadOptions
 
-_HEAD_BYTES = 2**15
+_HEAD_BYTES = 2**14
 _LONGEST_LINE = 2**24
 _LONGEST_CELL = 2**20
 _SPARE_COLUMNS = 4
@@ -177,8 +177,12 @@ def _whole_rows(file: BinaryIO, start: int, size: int, separator: str) -> bytes:
 
 def _spans(first: Span, part_bytes: int, settings: dict[str, str]) -> Iterator[Span]:
     start, separator = first.start, first.dialect.separator
+    # The foot gets a small block of its own, as it is read again and may hold footnotes.
+    foot = content.size_of(first.origin) - part_bytes // 64
     with content.opened(first.origin) as file:
-        while data := _whole_rows(file, start, part_bytes, separator):
+        while data := _whole_rows(
+            file, start, min(part_bytes, foot - start) if start < foot else part_bytes, separator
+        ):
             if "encoding" not in settings and not data.isascii():
                 settings["encoding"] = content.detect_encoding(_foreign_lines(data))
             encoding = settings.get("encoding", "utf-8") if first.encoding == "" else first.encoding

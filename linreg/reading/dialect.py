@@ -102,7 +102,7 @@ def _try(lines: list[str], separator: str) -> _Trial:
             continue
         if any(kind in VALUES for kind in shapes):
             valued += 1
-        elif not valued:
+        else:
             wordy.add(len(row))
     usual = max(widths, key=widths.__getitem__, default=0)
     return _Trial(valued, usual in wordy, widths[usual] / len(lines))

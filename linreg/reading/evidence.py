@@ -14,6 +14,7 @@ from linreg.reading.spellings import GAP, INFINITY
 
 FACTS = pl.Schema({"column": pl.Int64, "fact": pl.String, "text": pl.String, "count": pl.Int64})
 """One row for each thing known about a column. `text` is an affix, a label or an example."""
+NO_FACTS = FACTS.to_frame()
 
 
 @dataclass
@@ -26,8 +27,10 @@ class Evidence:
 
 def gather(facts: Iterable[pl.DataFrame], width: int) -> list[Evidence]:
     merged = pl.concat(facts).group_by("column", "fact", "text", maintain_order=True).sum()
+    # Labels repeat from block to block, so they are surveyed once, here.
+    labels = merged.filter(pl.col("fact") == "label").drop("fact").sort("text")
     evidence = [Evidence() for _ in range(width)]
-    for column, fact, text, count in merged.iter_rows():
+    for column, fact, text, count in pl.concat([merged, *_survey_text(labels)]).iter_rows():
         evidence[column].counts[fact] += count
         if text is not None:
             evidence[column].texts[fact][text] = count
@@ -35,8 +38,8 @@ def gather(facts: Iterable[pl.DataFrame], width: int) -> list[Evidence]:
 
 
 def counted(keys: list[str], fact: str, counts: Iterable[int]) -> pl.DataFrame:
-    numbers = {"column": list(map(int, keys)), "fact": fact, "text": None, "count": counts}
-    return pl.DataFrame(numbers, schema=FACTS).filter(pl.col("count") > 0)
+    rows = [(int(key), fact, None, int(n)) for key, n in zip(keys, counts, strict=True) if n]
+    return pl.DataFrame(rows, FACTS, orient="row") if rows else NO_FACTS
 
 
 def long_form(cells: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -45,15 +48,14 @@ def long_form(cells: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     return pl.DataFrame({"column": column, "text": stacked(cells, keys)})
 
 
-def survey(cells: pl.DataFrame) -> pl.DataFrame:
+def survey(cells: pl.DataFrame, skip: Collection[int] = ()) -> pl.DataFrame:
     """The facts about a block's cells. Floats count as numbers, with no word on their mark."""
-    facts = [FACTS.to_frame()]
+    facts = [NO_FACTS]
     for dtype, fact in ((pl.Float64, "number"), (pl.Datetime, "iso date")):
         if keys := columns_of(cells, dtype):
-            gaps = np.array(cells[keys].null_count().row(0))
-            facts.append(counted(keys, fact, cells.height - gaps))
-    if keys := columns_of(cells, pl.String):
-        facts += _survey_text(long_form(cells, keys).drop_nulls())
+            facts.append(counted(keys, fact, (cells.get_column(key).count() for key in keys)))
+    if keys := [key for key in columns_of(cells, pl.String) if int(key) not in skip]:
+        facts += _survey_text(long_form(cells, keys).drop_nulls().with_columns(count=1))
     return pl.concat(facts)
 
 
@@ -92,9 +94,11 @@ def _as_facts(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _survey_text(cells: pl.DataFrame) -> list[pl.DataFrame]:
+    if not cells.height:
+        return []
     text = pl.col("text")
     # Bare numbers are most cells of most files, and are spared the full grammar.
-    cells = cells.with_columns(bare=text.str.contains(r"^-?[0-9]+(?:[.,][0-9]+)?$"), count=1)
+    cells = cells.with_columns(bare=text.str.contains(r"^-?[0-9]+(?:[.,][0-9]+)?$"))
     doubtful = text.str.contains(DOUBTFUL)
     point, comma = (text.str.contains(mark, literal=True) for mark in ".,")
     bare = _tally(

@@ -82,7 +82,10 @@ def table_cells(raw: pl.DataFrame, positions: Iterable[int], strip: bool = True)
     text = columns_of(cells, pl.String)
     if not strip or not text:
         return cells
-    stripped = stacked(cells, text).str.strip_chars().str.strip_chars("\0 ")
+    written = stacked(cells, text)
+    if not written.str.contains(r"^[\s\x00]|[\s\x00]$|^$").any():
+        return cells
+    stripped = written.str.strip_chars().str.strip_chars("\0 ")
     return cells.with_columns(unstacked(stripped.replace("", None), text))
 
 

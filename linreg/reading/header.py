@@ -44,7 +44,7 @@ def find_header(rows: list[Row], body: Body, known: Collection[str]) -> Row | No
         if not named_above and names_in_figures(row, below, body):
             return row
     # The name "x" is also a mark for a gap, and some names are numbers.
-    top = next((row for row in rows[body.start : solid] if _covers(row, body)), None)
+    top = next((row for row in rows[body.start : solid + 1] if _covers(row, body)), None)
     if top and (body.count(top, "word") or "x" in (top.cell(at).lower() for at in body.values)):
         return top
     return None

@@ -149,7 +149,7 @@ def _labels(found: Study, merge: bool) -> tuple[Merges, bool, list[str]]:
     merges, merged, near, totals = {}, {}, {}, {}
     for column, evidence in zip(found.columns, found.evidence, strict=True):
         counts = evidence.texts["label"]
-        if not counts or evidence.counts["free text"] or len(counts) > MOST_LABELS:
+        if not 0 < len(counts) <= MOST_LABELS:
             continue
         groups = _spellings(sorted(counts, key=lambda label: (-counts[label], label)))
         where = f"In '{clipped(column.name)}'"

@@ -83,8 +83,10 @@ def _suspects(cells: pl.DataFrame, layout: Layout) -> NDArray[np.bool_]:
         suspect = witness.is_null()
     first = cells.to_series(0)
     if first.dtype == pl.String:
-        suspect |= first.str.contains("^[#/%]") | first.is_in([row[0] for row in layout.headers])
-    return suspect.fill_null(True).to_numpy()
+        suspect |= first.str.contains("^[#/%]")
+        for header in layout.headers:
+            suspect |= first == header[0]
+    return (suspect.fill_null(True) if suspect.has_nulls() else suspect).to_numpy()
 
 
 def _ragged(raw: pl.DataFrame, cells: pl.DataFrame, layout: Layout) -> NDArray[np.bool_]:

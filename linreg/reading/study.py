@@ -25,9 +25,9 @@ from linreg.reading.names import clipped, listed
 from linreg.reading.rows import MARKS, sift
 from linreg.reading.table import Column
 
-_THREADS = min(4, os.cpu_count() or 1)
+_THREADS = min(4, (os.cpu_count() or 1) + 1)
 _FOOT_ROWS = 200
-_FOOT_CELLS = 4_000
+_FOOT_CELLS = 1_000
 
 
 @dataclass(frozen=True)
