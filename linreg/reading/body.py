@@ -8,6 +8,8 @@ from statistics import median_high
 
 from linreg.reading.spellings import COMMENT, VALUES, Shape, is_rule, shape
 
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+
 
 @dataclass(frozen=True)
 class Row:
@@ -138,16 +140,23 @@ def names_in_figures(row: Row, below: list[Row], body: Body) -> bool:
         return True
     if all(map(is_year, cells)) and sum(map(is_year, under)) <= len(under) / 4:
         return labelled or len(at) > 1
-    if any(_step([other.cell(position) for position in at]) for other in below[:5]):
+    if cells == list(map(str, range(len(cells)))) and len(cells) > 1:
+        whole = any(cell.lstrip("-").isdigit() for cell in under)
+        if not whole or row.filled[0] > body.columns[0]:
+            return True
+    if any(_rises([other.cell(position) for position in at]) for other in below[:5]):
         return False
-    if _step(cells) == 1 and cells[0] == "0":
-        return labelled or len(at) > 3 or not any(map(str.isdigit, under))
-    return bool(_step(cells)) and len(at) > (3 if labelled else 5)
+    # Wavelengths or times, unless the rows below hold numbers of the same size.
+    if not _rises(cells) or len(at) < (4 if labelled else 6):
+        return False
+    sizes = [float(cell) for cell in under if _PLAIN.fullmatch(cell)]
+    ends = sorted([float(cells[0]), float(cells[-1])])
+    return len(at) > 11 or not any(ends[0] <= size <= ends[1] for size in sizes)
 
 
-def _step(cells: list[str]) -> int:
-    """The constant step between whole numbers, or 0."""
-    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-        return 0
-    steps = {int(after) - int(before) for before, after in pairwise(cells)}
-    return steps.pop() if len(steps) == 1 else 0
+def _rises(cells: list[str]) -> bool:
+    """Whether three or more plain numbers rise, or fall, at every step."""
+    if len(cells) < 3 or not all(map(_PLAIN.fullmatch, cells)):
+        return False
+    steps = [after - before for before, after in pairwise(map(float, cells))]
+    return min(steps) > 0 or max(steps) < 0

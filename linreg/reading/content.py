@@ -15,7 +15,7 @@ from linreg.errors import InputError
 MAX_BYTES = 2**30
 """The most that is read into memory, and the most that a compressed file may expand to."""
 MAX_COLUMNS = 20_000
-MAX_CELLS = MAX_BYTES // 8
+
 
 Origin = Path | bytes
 Format = Literal["text", "gzip", "workbook", "parquet"]

@@ -132,7 +132,8 @@ def _find_separator(lines: list[str], known: Collection[str]) -> str:
     if headed:
         return headed[0]
     shapes = [shape(line) for line in lines]
-    if set(shapes) == {"date"} or (shapes[0] not in VALUES and set(shapes[1:]) <= {*VALUES, "gap"}):
+    named = len(shapes) > 1 and shapes[0] not in VALUES
+    if set(shapes) == {"date"} or (named and set(shapes[1:]) <= {*VALUES, "gap"}):
         return unused
     if good and (good[0] != SPACES or best > len(lines) / 3):
         return good[0]

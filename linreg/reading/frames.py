@@ -13,7 +13,14 @@ from linreg.reading.meaning import given_for
 from linreg.reading.names import match_name, pair_names
 from linreg.reading.options import ReadOptions
 from linreg.reading.report import report
-from linreg.reading.stored import as_floats, cells_of, names_of, stored_kind, stored_layout
+from linreg.reading.stored import (
+    SAMPLE_ROWS,
+    as_floats,
+    cells_of,
+    names_of,
+    stored_kind,
+    stored_layout,
+)
 from linreg.reading.study import study
 from linreg.reading.table import Column, Style, Table
 
@@ -87,7 +94,7 @@ def _typed(
             frame[name] = frame[name].astype("str")
     layout, cells = stored_layout(names, frame.dtypes, first_row=0), cells_of(frame)
     given = given_for(names, options, like, layout.stored or {})
-    found = study([Grid(layout, cells.head(200), [Loaded(cells)])], given, keep=True)
+    found = study([Grid(layout, cells.head(SAMPLE_ROWS), [Loaded(cells)])], given, keep=True)
     told = report(found, options.merge_labels, frame.index)
     typed = to_pandas(found.typed(), found.columns, told.merges, frame.index)
     columns, arrays = dict(table.columns), {}

@@ -45,9 +45,12 @@ def find_header(rows: list[Row], body: Body, known: Collection[str]) -> Row | No
             return row
     # The name "x" is also a mark for a gap, and some names are numbers.
     top = next((row for row in rows[body.start : solid + 1] if _covers(row, body)), None)
-    if top and (body.count(top, "word") or "x" in (top.cell(at).lower() for at in body.values)):
-        return top
-    return None
+    if top is None:
+        return None
+    cells = [top.cell(position).lower() for position in body.values]
+    words = body.count(top, "word") + cells.count("x")
+    measured = sum(bool(re.search(r"^-\d|^\d+[.,]\d+$", cell)) for cell in cells)
+    return top if words > measured else None
 
 
 def _covers(row: Row, body: Body) -> bool:
@@ -129,7 +132,6 @@ def _continues(row: Row, names: list[str], body: Body, tiered: bool) -> bool:
     if not body.count(row, "word"):
         unnamed = [at for at in row.filled if at >= len(names) or not names[at]]
         figures = all(is_year(names[at]) for at in body.values if at < len(names))
-        index_name = row.filled == body.columns[:1] and row.filled[0] in body.values
-        return bool(unnamed) and (tiered or figures or index_name) and not body.count(row, "gap")
+        return bool(unnamed) and (tiered or figures) and not body.count(row, "gap")
     labels = [position for position in body.columns if position not in body.values]
     return _is_units(row, body) or (len(row.filled) > 1 and not any(map(row.cell, labels)))

@@ -61,7 +61,7 @@ def find_layout(
         for row in (header.rows if header else ())
         if row is not named
     ]
-    doubts = _doubts(header, every_row, first_row, body) if header_row is None else []
+    doubts = _doubts(header, every_row, first_row, body) if header_row is None and not known else []
     return replace(
         layout,
         first_row=first_row,

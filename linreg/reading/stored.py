@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -19,8 +19,8 @@ from linreg.reading.names import tidy, unique_names
 from linreg.reading.options import Kind
 
 _NUMERIC_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal", "boolean"}
-_SAMPLE_ROWS = 200
-_PART_CELLS = 2**23
+SAMPLE_ROWS = 200
+_PART_CELLS = 2**22
 """A row group with more cells than this is read in slices."""
 
 
@@ -83,14 +83,17 @@ class RowGroup:
     rows_a_slice: int
     slice: int
     size: int
+    rows: pd.DataFrame | None = field(default=None, repr=False)
 
     def released(self) -> Block:
-        return self
+        return replace(self, rows=None)
 
     def load(self, floats: Collection[int] = (), decimal: str = ".") -> pl.DataFrame:
         return cells_of(self.frame())
 
     def frame(self) -> pd.DataFrame:
+        if self.rows is not None:
+            return self.rows
         with _parquet(self.origin) as file:
             batches = file.iter_batches(self.rows_a_slice, [self.group], _data_columns(file))
             return _to_pandas(next(islice(batches, self.slice, None)))
@@ -136,21 +139,23 @@ def parquet_bytes(origin: Origin) -> int:
 
 
 def open_parquet(origin: Origin) -> Grid:
-    size = content.size_of(origin)
     with _parquet(origin) as file:
         content.check_width(file.metadata.num_columns)
         columns = _data_columns(file)
-        first = next(file.iter_batches(_SAMPLE_ROWS, columns=columns), None)
-        head = _to_pandas(
-            file.schema_arrow.empty_table().select(columns) if first is None else first
-        )
-        layout = stored_layout(names_of(head.columns), head.dtypes, first_row=1)
+        first = next(file.iter_batches(SAMPLE_ROWS, columns=columns), None)
+        empty = file.schema_arrow.empty_table().select(columns)
+        head = _to_pandas(empty if first is None else first)
+    layout = stored_layout(names_of(head.columns), head.dtypes, first_row=1)
+    sample = cells_of(head)
+    return Grid(layout, sample, _row_groups(origin) if len(head) else [Loaded(sample)])
+
+
+def _row_groups(origin: Origin) -> Iterator[Block]:
+    with _parquet(origin) as file:
+        columns = _data_columns(file)
         rows_a_slice = _PART_CELLS // len(columns)
-        blocks: list[Block] = []
+        bytes_a_row = content.size_of(origin) / max(file.metadata.num_rows, 1)
         for group in range(file.metadata.num_row_groups):
-            rows = file.metadata.row_group(group).num_rows
-            share = size * min(rows, rows_a_slice) // max(file.metadata.num_rows, 1)
-            slices = range(-(-min(rows, file.metadata.num_rows) // rows_a_slice))
-            blocks += [RowGroup(origin, group, rows_a_slice, at, share) for at in slices]
-        sample = cells_of(head)
-    return Grid(layout, sample, blocks or [Loaded(sample)])
+            for at, rows in enumerate(file.iter_batches(rows_a_slice, [group], columns)):
+                size = int(len(rows) * bytes_a_row)
+                yield RowGroup(origin, group, rows_a_slice, at, size, _to_pandas(rows))

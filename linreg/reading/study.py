@@ -159,7 +159,7 @@ def _refreshed(file: File, columns: tuple[Column, ...] | None, keep: bool) -> Fi
 
 def _last_rows(file: File) -> tuple[list[Row], list[pl.DataFrame]]:
     """The last rows that are still in the table, as text and as they were loaded."""
-    wanted = max(24, min(_FOOT_ROWS, _FOOT_CELLS // len(file.layout.names)))
+    wanted = max(14, min(_FOOT_ROWS, _FOOT_CELLS // len(file.layout.names)))
     rows: list[Row] = []
     pieces: list[pl.DataFrame] = []
     for found in reversed(file.blocks):

@@ -1,0 +1,188 @@
+import datetime
+import gzip
+import io
+import json
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from linreg.errors import InputError
+from linreg.reading import ReadOptions, content, read, to_frame
+
+TEXT = "größe\tort\n1.5\tSüd\n2\tOst\n"
+CELLS = {"größe": [1.5, 2], "ort": ["Süd", "Ost"]}
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_text_is_known_by_its_content(tmp_path, cells, encoding, pack):
+    path = tmp_path / "export [1].xls"
+    path.write_bytes(pack(TEXT.encode(encoding)))
+    assert cells(read(path).frame) == CELLS
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16-le", "shift_jis"])
+def test_another_encoding_can_be_named(cells, encoding):
+    found = read("цена,y\n1,2\n".encode(encoding), ReadOptions(encoding=encoding))
+    assert cells(found.frame) == {"цена": [1], "y": [2]}
+
+
+def test_workbook_cells_keep_every_digit_and_their_row_numbers(cells):
+    day = datetime.datetime(2024, 1, 2)
+    rows = [[], [None, "x", "d", "t"], [None, 0.1234567890123456, day, "a"], [None, 1e-12, day, 7]]
+    found = read(workbook(data=rows))
+    assert cells(found.frame) == {
+        "x": [0.1234567890123456, 1e-12],
+        "d": ["2024-01-02"] * 2,
+        "t": ["a", "7"],
+    }
+    assert list(found.frame.index) == [3, 4]
+
+
+def test_stored_numbers_are_never_doubtful_but_text_can_be(cells):
+    found = read(workbook(data=[["a", "b"], [1.234, "50.000"], [2.345, "1.234"], [3, "1.200,5"]]))
+    assert cells(found.frame) == {"a": [1.234, 2.345, 3], "b": [50000, 1234, 1200.5]}
+
+
+def test_the_largest_sheet_is_read_unless_one_is_named():
+    data = workbook(notes=[["n"], [1]], data=[["x", "y"], [1, 2], [3, 4]])
+    found = read(data)
+    assert (found.options.sheet, found.sheets) == ("data", ("Sheet", "notes", "data"))
+    assert list(read(data, ReadOptions(sheet="Notes")).columns) == ["n"]
+    with pytest.raises(InputError, match="'notes' and 'data'"):
+        read(data, ReadOptions(sheet="other"))
+
+
+def test_ods(cells):
+    space = "urn:oasis:names:tc:opendocument:xmlns"
+    rows = [
+        '<table:table-cell office:value-type="string"><text:p>size</text:p></table:table-cell>',
+        '<table:table-cell office:value-type="percentage" office:value="0.097"></table:table-cell>',
+    ]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content xmlns:office="{space}:office:1.0"><table:table '
+            f'table:name="a">{body}</table:table></office:document-content>',
+        )
+    assert cells(read(saved.getvalue()).frame) == {"size": [0.097]}
+
+
+def test_parquet(cells):
+    given = {
+        "n": [1, 2],
+        "d": [datetime.date(2024, 1, 2), None],
+        "t": ["1,5", "NA"],
+        "c": ["a", "b"],
+    }
+    found = read(pd.DataFrame(given, index=["u", "v"]).to_parquet())
+    assert cells(found.frame) == {**given, "d": ["2024-01-02", None], "t": [1.5, None]}
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"x,y\n", "no rows"),
+        (b"%PDF-1.7\n1 0 obj", "PDF"),
+        (b"\x89PNG\r\n\x1a\n", "image"),
+        (b"<html><table>", "web page"),
+        (b'[{"x": 1}]', "JSON"),
+        (bytes(range(32)) * 9, "not text"),
+        (b"PK\x03\x04 cut short", "damaged"),
+        (b"PAR1\x15 cut short", "damaged"),
+        (gzip.compress(b"x,y\n1,2\n")[:-6], "damaged"),
+        (b",".join([b"1"] * 20_001), "20,000"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_no_table_is_refused(data, cause):
+    with pytest.raises(InputError, match=cause):
+        read(data)
+
+
+def test_sizes_are_limited(monkeypatch):
+    monkeypatch.setattr(content, "MAX_BYTES", 10_000)
+    text = b"x,y\n" + b"1,2\n" * 3000
+    with pytest.raises(InputError, match="is more than"):
+        read(text)
+    zeros = pd.DataFrame({"x": np.zeros(3000)})
+    for packed in gzip.compress(text), workbook(data=[["x"]] * 300), zeros.to_parquet():
+        with pytest.raises(InputError, match="expands to"):
+            read(packed)
+
+
+def test_a_stray_cell_in_a_far_corner_is_refused():
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD9000"] = 1
+    book.save(saved := io.BytesIO())
+    with pytest.raises(InputError, match="stray cells"):
+        read(saved.getvalue())
+
+
+def test_a_path_is_no_pattern(write, tmp_path):
+    write("x / 1")
+    with pytest.raises(InputError, match="no file"):
+        read(tmp_path / "*.csv")
+
+
+def test_a_float_frame_is_not_copied():
+    values = np.arange(6.0).reshape(3, 2)
+    found = read(pd.DataFrame(values, index=[7, 5, 9], copy=False))
+    assert np.shares_memory(found.frame["1"].to_numpy(), values)
+    assert list(found.frame.index) == [7, 5, 9]
+
+
+def test_a_frame_is_typed_like_a_file(cells):
+    given = pd.DataFrame(
+        {
+            "i": pd.array([1, None, 3], dtype="Int64"),
+            "b": [True, False, True],
+            "o": np.array([1.234, None, 2], dtype=object),
+            "t": ["1,5", "oops", "2"],
+            "d": pd.to_datetime(["2024-01-02 01:00+01:00"] * 3),
+            "c": pd.Categorical([20, 3, 20], categories=[20, 3]),
+            "code": [20.0, np.nan, 3.0],
+        },
+        index=["u", "v", "w"],
+    )
+    before = given.copy()
+    found = read(given, ReadOptions(kinds={"code": "category"}))
+    assert cells(found.frame) == {
+        "i": [1, None, 3],
+        "b": [1, 0, 1],
+        "o": [1.234, None, 2],
+        "t": [1.5, None, 2],
+        "d": ["2024-01-02"] * 3,
+        "c": ["20", "3", "20"],
+        "code": ["20", None, "3"],
+    }
+    assert list(found.frame["c"].cat.categories) == ["20", "3"]
+    assert "'oops' in row 1" in found.notes[0]
+    assert given.equals(before)
+
+
+def test_a_frame_remembers_notes_and_styles(table):
+    first = table("Title / p;d;k / 9,7%;13.01.2024;a / 5%;14.01.2024;A", merge_labels=False)
+    frame = to_frame(first)
+    frame.attrs = json.loads(json.dumps(frame.attrs))
+    again = read(frame)
+    assert list(frame.index) == [0, 1]
+    assert (again.columns, again.notes) == (first.columns, first.notes)
+    assert list(again.frame["k"]) == ["a", "A"]
