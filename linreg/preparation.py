@@ -9,14 +9,14 @@ import psutil
 
 from linreg import terms, words
 from linreg.basis import Basis
-from linreg.design import Design
+from linreg.design import Array, Design
 from linreg.errors import InputError
 from linreg.problem import Problem
 from linreg.reading.table import Source
 from linreg.refinement import refine
 from linreg.selection import Executor, Selection
 from linreg.settings import Spec
-from linreg.solution import Solution, origin_of, redundant_terms, solve
+from linreg.solution import EPSILON, Solution, origin_of, redundant_terms, solve
 from linreg.summary import Summary
 
 WIDE_FROM_TERMS = 3_000
@@ -73,7 +73,7 @@ def _solved(selection: Selection, design: Design, summary: Summary) -> Problem:
         tuple(notes),
         summary,
         solution,
-        basis.to_user(theta),
+        _without_dust(basis, solution, summary, basis.to_user(theta)),
     )
 
 
@@ -115,6 +115,13 @@ def _without(design: Design, redundant: Collection[int], notes: Sequence[str]) -
     names = {design.kept[j].name for j in redundant}
     marked = (replace(t, redundant=True) if t.name in names else t for t in design.terms)
     return replace(design, terms=tuple(marked))
+
+
+def _without_dust(basis: Basis, solution: Solution, summary: Summary, user: Array) -> Array:
+    """Zero for a coefficient that is smaller than the rounding of the target's cells can tell."""
+    sensitivity = np.linalg.norm(basis.directions_to_user(solution.inverse_factor), axis=1)
+    rounding = EPSILON * np.hypot(summary.mean[-1], summary.spread[-1])
+    return np.where(np.abs(user) < 2 * rounding * sensitivity, 0.0, user)
 
 
 def _condition(solution: Solution) -> float:

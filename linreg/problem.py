@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from linreg.basis import Basis
 from linreg.blocks import Block, join
-from linreg.design import Array, Design
+from linreg.design import Array, Design, Variable
 from linreg.reading.table import Source
 from linreg.selection import Selection
 from linreg.settings import Spec
@@ -80,11 +80,17 @@ class Problem:
             start += len(block)
         return join(found)
 
-    def closest_input(self) -> str:
-        """The input whose own terms go most closely with the target."""
+    @cached_property
+    def strongest_terms(self) -> list[int]:
+        """The kept terms' positions among themselves, those closest to the target first."""
         if self.summary is None:
-            return self.design.active_inputs[0].name
-        return self.design.kept[np.argmax(self.summary.explained_alone)].factors[0].input
+            return list(range(len(self.design.kept)))
+        return np.argsort(-self.summary.explained_alone, kind="stable").tolist()
+
+    @cached_property
+    def strongest_inputs(self) -> list[Variable]:
+        names = (f.input for j in self.strongest_terms for f in self.design.kept[j].factors)
+        return [self.design.inputs[name] for name in dict.fromkeys(names)]
 
     def draw(self, size: int) -> Block:
         """A seeded sample of the rows used, or all of them if they are no more than `size`."""

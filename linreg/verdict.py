@@ -21,10 +21,11 @@ def verdict(run: Run) -> tuple[str, str]:
     cause = " It reached the cap on work." if run.capped else ""
     if best is None:
         return f"Stopped short after {work(run)}.", f"{misses}, and it was still falling.{cause}"
+    exact = equation(run.problem.design, np.asarray(run.problem.coefficients), most=4)
     return f"Stopped short of the exact answer after {work(run)}.", (
         f"Its predictions of “{target.name}” are typically {miss(target, cost - best, 3)} from the "
         f"exact answer's. Its typical miss is {miss(target, cost)}, against {miss(target, best)} "
-        f"at best.{cause}{_advice(run)}"
+        f"at best.{cause}{_advice(run)} The exact answer is {exact}."
     )
 
 

@@ -9,7 +9,7 @@ from linreg.checks import Finding
 from linreg.export import tables
 from linreg.figures import checks
 from parts import display, state
-from parts.widgets import bullets, button, control, markdown
+from parts.widgets import bullets, button, control, markdown, numbers
 
 desk = state.session().desk
 check, problem = desk.check, desk.problem
@@ -43,10 +43,10 @@ def show_effects() -> None:
 
 
 def show_statistics() -> None:
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium", key="statistics"):
         for name, value in tables.statistics(check).items():
             st.metric(name, markdown(value), width="content")
-    st.dataframe(tables.as_text(tables.terms(check)))
+    numbers(tables.as_text(tables.terms(check)))
     kind = "robust (HC3)" if desk.robust else "classical"
     st.caption(
         "All of this belongs to the exact solution, whichever method was trained. "

@@ -12,7 +12,7 @@ from linreg.run import Run
 from linreg.settings import METHODS, Settings
 from parts import display, state, training, watching
 from parts.catalogue import ALL_METHODS
-from parts.widgets import button, editor, markdown, share_link
+from parts.widgets import button, editor, markdown, numbers, share_link
 
 session = state.session()
 desk = session.desk
@@ -64,7 +64,7 @@ def show(runs: list[Run], live: bool) -> None:
         watching.progress("compare", job, live)
     _, landscape, content = watching.stage(job, runs, angle, clock)
     watching.play("compare", landscape, content | {"live": live})
-    st.dataframe(comparison.table(runs))
+    numbers(comparison.table(runs))
     st.caption(
         "The textbook's batch descent touches every row in every step. Ours reads the rows once "
         "into a summary and steps on that, so our time, which includes the summary, is far less "
@@ -77,7 +77,11 @@ def show_sweep() -> None:
     descents = [method for method in METHODS if method != "normal"]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         method: Any = st.segmented_control(
-            "Method", descents, default="batch", required=True, format_func=METHODS.get
+            "Method",
+            descents,
+            default="batch",
+            required=True,
+            format_func=lambda name: METHODS[name],
         )
         scale = st.toggle("Scale the inputs", desk.settings.scale)
     settings = replace(desk.settings, method=method, scale=scale, learning_rate=None, epochs=None)

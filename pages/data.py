@@ -3,7 +3,7 @@
 import streamlit as st
 
 from linreg.figures import theme
-from linreg.figures.fit import default_along, fit_view
+from linreg.figures.fit import fit_view, main_input
 from linreg.verdict import equation, miss
 from parts import choosing, display, reading, state
 from parts.catalogue import SAMPLES
@@ -22,7 +22,7 @@ def upload() -> None:
 def show_fit() -> None:
     design = problem.design
     names = [variable.name for variable in design.active_inputs]
-    along = default_along(design) or desk.memo("closest", (), problem.closest_input)
+    along = main_input(problem).name
     place = st.container()
     if len(names) > 1:
         along = st.selectbox("Plot against", names, names.index(along), width=320)

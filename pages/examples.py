@@ -13,8 +13,8 @@ st.caption("Each runs on a sample. Your own table and settings are kept for when
 examples = iter(EXAMPLES.values())
 while row := list(islice(examples, 3)):
     for column, example in zip(st.columns(3), row, strict=False):
-        with column.container(border=True, height="stretch", vertical_alignment="distribute"):
-            st.markdown(example.text)
+        with column.container(border=True, height="stretch"):
             if st.button(example.title, type="primary", icon=":material/play_arrow:"):
                 state.session().visit(example)
                 st.switch_page(example.page)
+            st.markdown(example.text)

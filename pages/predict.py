@@ -45,9 +45,11 @@ def show_answer() -> None:
         low, high, mean_low, mean_high = (
             target.show(found[k]) for k in ("lower", "upper", "mean_lower", "mean_upper")
         )
+        fault = model.error_shape and model.error_shape.fault
+        rough = f" The errors are {fault}, so both ranges are rough." if fault else ""
         second.metric(f"{level:.0%} range for one new case", markdown(f"{low} to {high}"))
         second.caption(
-            markdown(f"The average of many such cases is surer: {mean_low} to {mean_high}.")
+            markdown(f"The average of many such cases is surer: {mean_low} to {mean_high}.{rough}")
         )
         with third:
             show_chance()

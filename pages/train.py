@@ -6,9 +6,9 @@ from linreg import words
 from linreg.arithmetic import Step, step_from
 from linreg.figures import theme
 from linreg.run import Run
-from linreg.verdict import equation, verdict
+from linreg.verdict import verdict
 from parts import state, training, watching
-from parts.widgets import markdown, share_link
+from parts.widgets import markdown, numbers, share_link
 
 session = state.session()
 desk = session.desk
@@ -55,8 +55,6 @@ def show(runs: list[Run], live: bool) -> None:
 
 def show_verdict(run: Run) -> None:
     headline, text = verdict(run)
-    if run.status == "stopped" and desk.problem.coefficients is not None:
-        text += f" Exact: {equation(desk.problem.design, desk.problem.coefficients, most=4)}."
     box = {"diverged": st.error, "stopped": st.warning}.get(run.status, st.success)
     box(f"**{markdown(headline)}** {markdown(text)}")
     if run.status == "diverged" and st.button(
@@ -77,7 +75,8 @@ def show_step(run: Run, step: Step) -> None:
         f"× input over {rows}, on the {run.coordinates.kind} columns. "
         "The red lines are those errors."
     )
-    right.dataframe(step.table(desk.problem.design.parameter_names).map(words.number, digits=6))
+    with right:
+        numbers(step.table(desk.problem.design.parameter_names).map(words.number, digits=6))
 
 
 watching.watch(job, show)

@@ -1,8 +1,16 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+from linreg.cli import main
+from linreg.preparation import prepare
+from linreg.reading import read
+from linreg.settings import Spec
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -39,3 +47,39 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture(scope="session")
+def shops():
+    """A noisy table with every kind of input. Do not change it in place."""
+    random, rows = np.random.default_rng(1), 240
+    table = pd.DataFrame(
+        {
+            "size": random.uniform(40, 400, rows),
+            "age": random.integers(1, 60, rows).astype(float),
+            "zone": random.choice(["east", "north", "south"], rows),
+            "opened": pd.Timestamp("2020-01-01")
+            + pd.to_timedelta(random.integers(0, 1500, rows), "D"),
+        }
+    )
+    days = (table["opened"] - pd.Timestamp("2020-01-01")).dt.days
+    signal = (
+        500 + 3 * table["size"] - 4 * table["age"] + 90 * (table["zone"] == "south") + days / 10
+    )
+    return table.assign(sales=signal + random.normal(0, 60, rows))
+
+
+@pytest.fixture
+def problem_of():
+    """The problem for a file or a DataFrame, with the keywords of a Spec."""
+    return lambda table, **spec: prepare(read(table), Spec(**spec))
+
+
+@pytest.fixture
+def command():
+    """Run `linreg` with these arguments."""
+
+    def run(*arguments):
+        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+    return run

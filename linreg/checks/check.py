@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linreg import words
-from linreg.checks import effects, findings, inference
+from linreg.checks import effects, findings, inference, missing
 from linreg.checks.diagnostics import ALONE, row_table
 from linreg.checks.findings import Finding
 from linreg.checks.sample import SampleFit, fit_sample
@@ -67,13 +67,17 @@ class Check:
     @cached_property
     def findings(self) -> list[Finding]:
         problem = self.problem
-        found = [*self._faulty_rows.values(), *findings.disguised_target(problem)]
+        # With the target among the inputs, no other warning would mean anything.
+        if disguised := list(findings.disguised_target(problem)):
+            return disguised
+        found = list(self._faulty_rows.values())
         if problem.perfect or not problem.exact.degrees_of_freedom:
             return found
         fit = self._sample
         # What is left once the faulty rows are out may be mere rounding, which has no shape.
         if np.mean(fit.residuals**2) > 1e-20 * problem.baseline_cost:
-            found += findings.curvature(problem, fit)
+            found += missing.curvature(problem, fit)
+            found += missing.interaction(problem, fit)
             found += findings.uneven_spread(problem, fit)
             found += findings.few_rows(problem, fit)
         return [*found, *findings.collinearity(problem)]

@@ -26,10 +26,10 @@ def sentences(problem: Problem, spread: Covariance, level: float) -> Iterator[st
         values = {name: np.array([case.get(name, v.typical)]) for name, v in inputs.items()}
         return problem.basis.matrix(values) - typical
 
-    def size(contrast: Array, rising: str, falling: str) -> str:
+    def size(contrast: Array, what: str) -> str:
         effect = float(contrast[0] @ problem.exact.theta)
         margin = 0.0 if problem.perfect else float(t * spread.std_errors(contrast)[0])
-        return _size(design.target, effect, margin, rising, falling)
+        return _size(design.target, effect, margin, what)
 
     changes = {name: _changes(problem, variable) for name, variable in inputs.items()}
     target = f"“{design.target.name}”"
@@ -39,14 +39,14 @@ def sentences(problem: Problem, spread: Covariance, level: float) -> Iterator[st
         for text, before, after in own:
             contrast = row({name: after}) - row({name: before})
             if contrast.any():
-                effect = size(contrast, f"raises {target}", f"lowers {target}")
+                effect = size(contrast, target)
                 yield f"{text[0].upper()}{text[1:]} {effect}{given and ', with ' + given}."
     for a, b in pairs:
         for first, a0, a1 in changes[a]:
             for second, b0, b1 in changes[b]:
                 corners = [row({a: x, b: y}) for x, y in [(a1, b1), (a0, b1), (a1, b0), (a0, b0)]]
                 if (contrast := corners[0] - corners[1] - corners[2] + corners[3]).any():
-                    effect = size(contrast, "raises it", "lowers it")
+                    effect = size(contrast, "it")
                     yield f"The effect of {first} depends on “{b}”: {second} {effect}."
 
 
@@ -76,18 +76,21 @@ def _changes(problem: Problem, variable: Variable) -> list[Change]:
     return [(f"each extra {variable.show(step)} of {name}", typical, typical + step)]
 
 
-def _size(target: Variable, effect: float, margin: float, rising: str, falling: str) -> str:
+def _size(target: Variable, effect: float, margin: float, what: str) -> str:
     """'raises it by about $296 (between $210 and $380)'."""
-    sign = -1 if effect < 0 else 1
+    unclear = margin > abs(effect)
+    sign = -1 if effect < 0 and not unclear else 1
 
     def show(value: float) -> str:
+        plus = "+" * (unclear and value > 0)
         if target.log:
-            return words.number(sign * 100 * math.expm1(min(value, 700)), 3) + "%"
-        return target.show(sign * value, 3)
+            return plus + words.number(sign * 100 * math.expm1(min(value, 700)), 3) + "%"
+        return plus + target.show(sign * value, 3)
 
-    verb = falling if effect < 0 else rising
+    verb = f"{'lowers' if effect < 0 else 'raises'} {what} by"
     if not margin > 0:
-        return f"{verb} by {show(effect)}"
-    doubt = ", so it may be nothing" if margin > abs(effect) else ""
-    ends = show(effect - sign * margin), show(effect + sign * margin)
-    return f"{verb} by about {show(effect)} (between {ends[0]} and {ends[1]}{doubt})"
+        return f"{verb} {show(effect)}"
+    ends = f"between {show(effect - sign * margin)} and {show(effect + sign * margin)}"
+    if unclear:
+        return f"does not clearly change {what} (about {show(effect)}, {ends})"
+    return f"{verb} about {show(effect)} ({ends})"

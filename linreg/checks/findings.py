@@ -13,7 +13,7 @@ from linreg.checks.inference import inflation
 from linreg.checks.sample import SampleFit
 from linreg.checks.shape import SIGNIFICANT, unevenness
 from linreg.problem import Problem
-from linreg.settings import MAX_DEGREE, Spec
+from linreg.settings import Spec
 from linreg.verdict import size_of
 
 MOST_OF_A_KIND = 3
@@ -22,7 +22,7 @@ MOST_OF_A_KIND = 3
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    """row, disguise, curve, spread, collinear or few rows."""
+    """row, disguise, curve, interaction, spread, collinear or few rows."""
     text: str
     fix: str = ""
     """What to do about it, in a few words."""
@@ -81,8 +81,8 @@ def disguised_target(problem: Problem) -> Iterator[Finding]:
     rest = summary.select([k for k in range(len(shares)) if k != j]).factor[-1, -1] ** 2
     alone = max(total * (1 - shares[j]), full)
     exact = alone < 1e-9 * total
-    rest_predicts = _p_value(total, rest, others, spare + 1) < SIGNIFICANT and rest < 0.9 * total
-    if exact or (rest_predicts and _p_value(alone, full, others, spare) > SIGNIFICANT):
+    rest_predicts = p_value(total, rest, others, spare + 1) < SIGNIFICANT and rest < 0.9 * total
+    if exact or (rest_predicts and p_value(alone, full, others, spare) > SIGNIFICANT):
         name, target = design.kept[j].factors[0].input, design.target
         yield Finding(
             "disguise",
@@ -93,34 +93,6 @@ def disguised_target(problem: Problem) -> Iterator[Finding]:
             f"{size_of(target, np.sqrt(full / problem.rows))}.",
             f"Drop “{name}”",
             problem.spec.without(name),
-        )
-
-
-def curvature(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
-    """The input whose next power or two would cut the held-out error most, by 5% at least."""
-    spec, target = problem.spec, problem.design.target
-    numeric = [v for v in problem.design.active_inputs if v.kind != "category"]
-    best, lowest = None, 0.95 * fit.error
-    for variable in numeric:
-        x = variable.transform(fit.block.values[variable.name])
-        u = (2 * x - x.max() - x.min()) / (np.ptp(x) or 1)
-        degree, bent = spec.degrees.get(variable.name, spec.degree), fit
-        for power in range(degree + 1, min(degree + 2, MAX_DEGREE) + 1):
-            bent = bent.with_column(np.polynomial.Chebyshev.basis(power)(u))
-            added = fit.spare - bent.spare
-            if added and bent.spare > 1 and bent.error < lowest * (0.95 if best else 1):
-                p = _p_value(fit.squares, bent.squares, added, bent.spare)
-                if p * 2 * len(numeric) < SIGNIFICANT:
-                    best, lowest = (variable.name, power), bent.error
-    if best:
-        name, power = best
-        yield Finding(
-            "curve",
-            f"The effect of “{name}” bends in a way that the model misses. Degree {power} would "
-            f"cut the typical miss on unseen rows from {size_of(target, fit.error)} to "
-            f"{size_of(target, lowest)}.",
-            f"Give “{name}” degree {power}",
-            replace(spec, degrees={**spec.degrees, name: power}),
         )
 
 
@@ -174,7 +146,7 @@ def collinearity(problem: Problem) -> Iterator[Finding]:
 def few_rows(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
     design, spec, target = problem.design, problem.spec, problem.design.target
     size, training = len(design.parameter_names), float(np.sqrt(np.mean(fit.residuals**2)))
-    if problem.rows >= 5 * size or not 1.25 * training < fit.error < np.inf:
+    if problem.rows >= 4 * size or not 1.4 * training < fit.error < np.inf:
         return
     text = (
         f"{problem.rows} rows are few for {words.count(size, 'coefficient')}: the typical miss is "
@@ -198,7 +170,7 @@ def few_rows(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
         yield Finding("few rows", text + " Only more rows will help.")
 
 
-def _p_value(before: float, after: float, added: int, spare: int) -> float:
+def p_value(before: float, after: float, added: int, spare: int) -> float:
     """Of the F test that `added` terms cut the sum of squares only by chance."""
     return (
         float(fdtrc(added, spare, max(before - after, 0) / added / (after / spare)))

@@ -1,7 +1,7 @@
 """The fit again on a sample small enough to experiment with, less any row known to be faulty."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +24,12 @@ class SampleFit:
     fitted: Array
     residuals: Array
     leverage: Array
+    added: tuple[Array, ...] = ()
+    """More such columns, for terms that are being tried."""
 
     @property
     def spare(self) -> int:
-        return len(self.block) - self.span.shape[1]
+        return len(self.block) - self.span.shape[1] - len(self.added)
 
     @property
     def usable(self) -> NDArray[np.bool_]:
@@ -47,18 +49,24 @@ class SampleFit:
     def error(self) -> float:
         return float(np.sqrt(np.mean(self.held_out**2))) if self.usable.any() else np.inf
 
-    def with_column(self, column: Array) -> "SampleFit":
-        """The fit with one more term; the same fit if that term is redundant."""
-        new = column - self.span @ (column @ self.span)
-        size = np.linalg.norm(new)
-        if size <= 1e-8 * np.linalg.norm(column):
-            return self
-        new /= size
-        gain = new * (new @ self.residuals)
-        span = np.column_stack([self.span, new])
-        return SampleFit(
-            self.block, span, self.fitted + gain, self.residuals - gain, self.leverage + new**2
-        )
+    def with_columns(self, columns: Iterable[Array]) -> "SampleFit":
+        """The fit with more terms, less any that is redundant."""
+        fit = self
+        for column in columns:
+            new = column - fit.span @ (column @ fit.span)
+            for other in fit.added:
+                new -= other * (other @ new)
+            if (size := np.linalg.norm(new)) > 1e-9 * np.linalg.norm(column):
+                new /= size
+                gain = new * (new @ fit.residuals)
+                fit = replace(
+                    fit,
+                    fitted=fit.fitted + gain,
+                    residuals=fit.residuals - gain,
+                    leverage=fit.leverage + new**2,
+                    added=(*fit.added, new),
+                )
+        return fit
 
 
 def fit_sample(problem: Problem, without: Collection[int] = ()) -> SampleFit:

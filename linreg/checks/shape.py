@@ -14,12 +14,16 @@ from linreg.problem import Problem
 
 SIGNIFICANT = 0.001
 """Each test raises a false alarm on about one clean table in a thousand."""
+UNEVEN_FROM_RATIO = 1.75
 ROWS_FOR_QUANTILES = 50
 
 
 @dataclass(frozen=True)
 class Unevenness:
-    """The errors' size in the lowest and highest third of the predictions, or of one input."""
+    """The errors' size in the lowest and highest third of the predictions, or of one input.
+
+    Sizes come from the mean absolute error, which a few wild rows sway less than squares would.
+    """
 
     input: str | None
     low: float
@@ -31,7 +35,7 @@ class Unevenness:
 
 
 def unevenness(problem: Problem, fit: SampleFit) -> Unevenness | None:
-    """The spread that differs most, if by rank correlation it is no accident and it doubles."""
+    """The spread that differs most, if by rank correlation it is no accident, and is large."""
     errors = np.abs(fit.held_out) * np.sqrt(1 - fit.leverage[fit.usable])
     if len(errors) < 20:
         return None
@@ -43,8 +47,10 @@ def unevenness(problem: Problem, fit: SampleFit) -> Unevenness | None:
         low, high = np.quantile(values, [1 / 3, 2 / 3])
         ends = (values <= low, values >= high) if low < high else (values < low, values > high)
         ends = tuple(end if end.any() else values == low for end in ends)
-        spread = Unevenness(name, *(float(np.sqrt(np.mean(errors[end] ** 2))) for end in ends))
-        if spread.ratio >= 2:
+        spread = Unevenness(
+            name, *(float(np.mean(errors[end]) * np.sqrt(np.pi / 2)) for end in ends)
+        )
+        if spread.ratio >= UNEVEN_FROM_RATIO:
             z = abs(ranks @ _ranks(values)) * np.sqrt(len(errors))
             found += [spread] if 2 * ndtr(-z) * len(along) < SIGNIFICANT else []
     return max(found, key=lambda each: (each.input is None, each.ratio), default=None)

@@ -14,8 +14,8 @@ from linreg.checks import Check
 from linreg.export import tables
 from linreg.export.recipe import recipe
 from linreg.figures import assets, theme
-from linreg.figures.fit import FitView, default_along, fit_view
-from linreg.figures.landscape import Landscape
+from linreg.figures.fit import FitView, default_along, fit_view, main_input
+from linreg.figures.landscape import Landscape, default_axes
 from linreg.figures.playback import playback
 from linreg.model import Model
 from linreg.prediction import leverage_limit
@@ -39,7 +39,10 @@ def html_report(
     }
     if run:
         shown = playback(
-            [run], _fit_view(run.problem, points), Landscape(run, (0, 1)), points=points
+            [run],
+            _fit_view(run.problem, points),
+            Landscape(run, default_axes(run.problem)),
+            points=points,
         )
         content["player"] = shown | {"id": "report", "atEnd": True}
     findings = check.findings if check else []
@@ -85,8 +88,7 @@ def embedded(problem: Problem) -> str:
 
 def _fit_view(problem: Problem, points: bool) -> FitView:
     # Predicted against actual is made of the rows themselves.
-    fallback = None if points else problem.design.active_inputs[0].name
-    return fit_view(problem, default_along(problem.design) or fallback)
+    return fit_view(problem, default_along(problem) if points else main_input(problem).name)
 
 
 def _scenarios(model: Model) -> pd.DataFrame:

@@ -27,7 +27,7 @@ def statistics(check: Check) -> dict[str, str]:
         r_squared: words.number(found["r_squared"]),
         f"Adjusted {r_squared}": words.number(found["adjusted_r_squared"]),
         "F": words.number(found["f"]),
-        "p of F": "< 1e-300" if found["f_p"] < 1e-300 else words.number(found["f_p"], 2),
+        "p of F": _p_value(found["f_p"]),
         "Residual error": size_of(target, found["residual_error"]),
         "Miss on unseen rows": size_of(target, held_out.error),
         "Miss when guessing the average": size_of(target, held_out.error_of_mean),
@@ -58,4 +58,9 @@ def scenario_answers(model: Model, level: float = 0.95) -> pd.DataFrame:
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    return table.map(lambda value: "–" if pd.isna(value) else words.number(value))
+    written = table.map(lambda value: "–" if pd.isna(value) else words.number(value))
+    return written.assign(p=table["p"].map(_p_value)) if "p" in table else written
+
+
+def _p_value(p: float) -> str:
+    return "–" if pd.isna(p) else "< 0.0001" if p < 1e-4 else words.number(p, 2)

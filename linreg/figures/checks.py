@@ -28,7 +28,7 @@ def residuals(check: Check, rows: pd.DataFrame, against: str | None) -> Figure:
     design = check.problem.design
     if against is None:
         variable, x = design.target, design.target.restore(rows["fitted"].to_numpy())
-        xaxis = theme.variable_axis(variable, title={"text": "fitted " + theme.text(variable.name)})
+        xaxis = theme.variable_axis(variable, f"fitted {variable.name}")
     else:
         variable = design.inputs[against]
         x = theme.jittered(variable, check.problem.take(rows["position"]).values[against])

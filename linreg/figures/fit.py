@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg.blocks import Block
-from linreg.design import Array, Design, Variable
+from linreg.design import Array, Variable
 from linreg.figures import theme
 from linreg.figures.theme import Figure
 from linreg.problem import Problem
@@ -63,8 +63,7 @@ class FitView:
         yaxis = theme.variable_axis(target, range=heights)
         if self.along is None:
             yaxis["title"] = {"text": "predicted"}
-            title = {"text": "actual " + theme.text(target.name)}
-            xaxis = theme.variable_axis(target, range=[low, high], title=title)
+            xaxis = theme.variable_axis(target, f"actual {target.name}", range=[low, high])
             diagonal = theme.line([low, high], [low, high], theme.GUIDE)
             return theme.figure([diagonal], xaxis=xaxis, yaxis=yaxis)
         along, traces = self.along, self._rows() if points else []
@@ -75,9 +74,9 @@ class FitView:
             traces.append(
                 theme.line(x, fitted, style, showlegend=False, **marks if series.as_dots else {})
             )
-        ends = np.array([along.low, along.high]) + np.array([-0.4, 0.4]) * bool(along.levels)
-        span = list(theme.positions(along, np.array(theme.padded(ends, 0.03))))
-        xaxis = theme.variable_axis(along, range=span)
+        ends = np.array(theme.padded(np.array([along.low, along.high]), 0.03))
+        span = {} if along.levels else {"range": list(theme.positions(along, ends))}
+        xaxis = theme.variable_axis(along) | span
         return theme.figure(traces, xaxis=xaxis, yaxis=yaxis, showlegend=self.groups is not None)
 
     def step_marks(self, theta: Array, used: Block | None, colour: str) -> list[Figure]:
@@ -113,12 +112,16 @@ class FitView:
         return traces
 
 
-def default_along(design: Design) -> str | None:
+def main_input(problem: Problem) -> Variable:
+    """The numeric input that goes most closely with the target, or else the closest category."""
+    return min(problem.strongest_inputs, key=lambda variable: variable.kind == "category")
+
+
+def default_along(problem: Problem) -> str | None:
     """The input to draw the fit along, if one picture can show the whole model."""
-    inputs = sorted(design.active_inputs, key=lambda variable: variable.kind == "category")
-    if len(inputs) == 1 or (len(inputs) == 2 and _groups(design, inputs[0])):
-        return inputs[0].name
-    return None
+    along = main_input(problem)
+    shown = 2 if _groups(problem, along) else 1
+    return along.name if len(problem.design.active_inputs) == shown else None
 
 
 def fit_view(problem: Problem, along: str | None, *, by_level: bool = True) -> FitView:
@@ -131,7 +134,7 @@ def fit_view(problem: Problem, along: str | None, *, by_level: bool = True) -> F
     straight = not (along in design.powers or variable.log or design.target.log)
     x = grid(variable, 2 if straight else CURVE_POINTS)
     held = {v.name: np.full(len(x), v.typical) for v in design.active_inputs} | {along: x}
-    groups = _groups(design, variable) if by_level else None
+    groups = _groups(problem, variable) if by_level else None
     cases: list[tuple[dict[str, Array], str | None]] = [(held, None)]
     if groups:
         levels = range(len(groups.levels))
@@ -150,10 +153,12 @@ def grid(variable: Variable, points: int, *also: float) -> Array:
     return variable.restore(np.linspace(ends[0], ends[1], points))
 
 
-def _groups(design: Design, along: Variable) -> Variable | None:
+def _groups(problem: Problem, along: Variable) -> Variable | None:
     """The category that gets a line for each level: one that interacts with `along`, if any."""
-    partners = {name for t in design.kept if along.name in t.inputs for name in t.inputs}
+    partners = {name for t in problem.design.kept if along.name in t.inputs for name in t.inputs}
     few = (
-        v for v in design.active_inputs if v != along and 1 < len(v.levels) <= len(theme.PALETTE)
+        v
+        for v in problem.strongest_inputs
+        if v != along and 1 < len(v.levels) <= len(theme.PALETTE)
     )
     return min(few, key=lambda variable: variable.name not in partners, default=None)

@@ -10,6 +10,7 @@ from linreg.design import Array
 from linreg.figures import theme
 from linreg.figures.theme import Figure
 from linreg.objective import Objective
+from linreg.problem import Problem
 from linreg.run import Run
 
 LEVELS = 14
@@ -156,6 +157,14 @@ class Landscape:
             {"title": {"text": theme.text(labels[j], most)}, "range": [values[0], values[-1]]}
             for j, values in zip(self.axes, self.grid, strict=False)
         ]
+
+
+def default_axes(problem: Problem) -> tuple[int, int]:
+    """The two strongest terms; with a single input, the first two parameters."""
+    if len(problem.design.active_inputs) == 1 or len(problem.design.kept) == 1:
+        return 0, 1
+    across, up = (j + problem.design.intercept for j in problem.strongest_terms[:2])
+    return across, up
 
 
 def _two(points: Array) -> Array:

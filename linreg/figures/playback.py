@@ -84,14 +84,18 @@ def playback(
         [],
         xaxis=_time_axis(clock if race else "steps", tick, end, log_time),
         yaxis=_cost_axis(np.concatenate(calm), best, race),
-        shapes=[] if race or not best else [theme.rule("y", best, "best possible")],
+        shapes=[] if race or not best else [theme.rule("y", best)],
     )
     curve["data"].append(theme.line([], [], {}))
     exact = theme.GUIDE | {"width": 1.2}
     scale = 86_400_000 if fit.along and fit.along.kind == "date" else 1
     return {
         "views": {
-            "curve": _view("Convergence", "", curve),
+            "curve": _view(
+                "Convergence",
+                "Dashed: the best possible cost." * bool(curve["layout"]["shapes"]),
+                curve,
+            ),
             "line": _view(
                 "The fit" if fit.along else "Predicted against actual",
                 " ".join(
@@ -167,12 +171,9 @@ def _cost_axis(heights: Array, best: float | None, race: bool) -> Figure:
     if best and not race:
         heights = np.append(heights, max(best, heights.min() / 10))
     if not race and heights.max() < 20 * heights.min():
-        span = [theme.padded(heights, 0.14)[0], theme.padded(heights)[1]]
+        span = theme.padded(heights, 0.06)
         return theme.axis(title, range=span, exponentformat="B")
-    span = [
-        theme.padded(np.log10(heights), 0.06 if race else 0.14)[0],
-        theme.padded(np.log10(heights))[1],
-    ]
+    span = theme.padded(np.log10(heights), 0.06)
     return theme.axis(title, type="log", range=span, exponentformat="power" if race else "B")
 
 

@@ -43,7 +43,13 @@ _TEMPLATE = {
         "yaxis": _AXIS,
         "hovermode": "closest",
         "showlegend": False,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "itemsizing": "constant",
+        },
         "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": BLUE},
     }
 }
@@ -63,7 +69,7 @@ def axis(title: str, **more: Any) -> Figure:
     return {"title": {"text": text(title)}, **more}
 
 
-def variable_axis(variable: Variable, **more: Any) -> Figure:
+def variable_axis(variable: Variable, title: str = "", **more: Any) -> Figure:
     """An axis for `positions` of the variable's values."""
     form: Figure = {"type": "linear", "tickprefix": text(variable.style.currency)}
     if variable.kind == "date":
@@ -71,14 +77,14 @@ def variable_axis(variable: Variable, **more: Any) -> Figure:
     elif variable.kind == "category":
         ticks = [text(level, 16) for level in variable.levels]
         form = {"type": "linear", "tickvals": list(range(len(ticks))), "ticktext": ticks}
-        form |= {"zeroline": False, "showgrid": False}
+        form |= {"zeroline": False, "showgrid": False, "range": [-0.5, len(ticks) - 0.5]}
     elif variable.style.percent:
         form["tickformat"] = ",.4~%"
     elif variable.low >= 1000 and variable.high < 2500:
         form["separatethousands"] = False  # Probably years.
     elif not 1e-4 < max(-variable.low, variable.high) < 1e7:
         form["exponentformat"] = "B"
-    return axis(variable.name, **form | more)
+    return axis(title or variable.name, **form | more)
 
 
 def positions(variable: Variable, values: Array) -> Any:
@@ -128,8 +134,7 @@ def rule(along: str, at: float, label: str = "") -> Figure:
         f"{other}1": 1,
         f"{other}ref": "paper",
     }
-    place = {"textposition": "start", "yanchor": "top"} if along == "y" else {"yanchor": "bottom"}
-    caption = {"text": text(label), "font": {"color": GREY}, **place}
+    caption = {"text": text(label), "font": {"color": GREY}, "yanchor": "bottom"}
     return {"type": "line", "line": GUIDE, "label": caption, **ends}
 
 

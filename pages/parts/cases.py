@@ -14,7 +14,7 @@ from linreg.design import Variable
 from linreg.export import tables
 from linreg.figures import whatif as figures
 from parts import display
-from parts.widgets import button, control, editor, markdown
+from parts.widgets import button, control, editor, markdown, numbers
 
 INPUTS_AT_ONCE = 12
 NAME = "\u2060scenario"
@@ -127,7 +127,7 @@ def scenarios(model: Model, case: whatif.Case, level: float) -> None:
     edited = editor("scenarios", version, lambda: _editable(model), column_config=columns)
     _store(model, edited, inputs)
     if model.scenarios:
-        st.dataframe(tables.scenario_answers(model, level))
+        numbers(tables.scenario_answers(model, level))
 
 
 def _typed() -> dict[tuple[str, ...], Any]:

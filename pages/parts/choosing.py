@@ -68,6 +68,7 @@ def columns(desk: Desk, source: Source) -> None:
             lambda f: choose(spec.with_features(f)),
             "from",
             options=options,
+            wrap=True,
         )
     left_out = [item for item in defaults(spec.target)[1].items() if item[0] not in inputs]
     with st.container(horizontal=True, gap="xsmall"):

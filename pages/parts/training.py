@@ -86,9 +86,7 @@ def show_limit(desk: Desk, run: Run, place: Any) -> None:
         key = settings.method, settings.batch_size
         limit = desk.memo("limit", key, lambda: stable_rate(desk.problem, settings))
     kind = "Stable limit" if run.steps_per_epoch == 1 else "Safe up to"
-    automatic = settings.learning_rate is None and len(run.rates) > 1
-    chosen = f" · chosen: {words.number(run.rates[1], 3)}" if automatic else ""
-    place.caption(f"{kind}: **{words.number(limit, 3)}**{chosen}")
+    place.caption(f"{kind}: **{words.number(limit, 3)}**")
 
 
 def _typed_start(desk: Desk) -> None:

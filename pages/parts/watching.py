@@ -1,6 +1,6 @@
 """The player with a job behind it, for the Train and Compare pages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import streamlit as st
 
 from linreg import InputError
 from linreg.figures.fit import FitView, default_along, fit_view
-from linreg.figures.landscape import Landscape
+from linreg.figures.landscape import Landscape, default_axes
 from linreg.figures.playback import Clock, playback
 from linreg.jobs import Job
 from linreg.run import Run
@@ -30,32 +30,25 @@ class Angle:
 
 def choose_angle() -> Angle:
     """Asks only where the model leaves a choice."""
-    design = session().desk.problem.design
-    inputs, names = [variable.name for variable in design.active_inputs], design.parameter_names
-    along, axes = default_along(design), (0, 1)
+    problem = session().desk.problem
+    inputs, names = [v.name for v in problem.design.active_inputs], problem.design.parameter_names
+    along, (across, up) = default_along(problem), default_axes(problem)
     if len(names) > 2:
-        keep: dict[str, Any] = {"persist_state": "session"}
-        tag = hash(tuple(names))
+        tag = hash((*names, along, across, up))
+
+        def ask(
+            label: str, first: Any, others: Iterable[Any], describe: Callable[[Any], str]
+        ) -> Any:
+            options = list(dict.fromkeys([first, *others]))
+            key = f"{label} {tag} {first}"
+            return st.selectbox(label, options, 0, describe, key=key, persist_state="session")
+
         with st.expander("What the views show"):
-            options = list(dict.fromkeys([along, None, *inputs]))
-            along = st.selectbox(
-                "The fit", options, format_func=_describe, key=f"along {tag}", **keep
-            )
-            first = 0 if len(inputs) == 1 or len(names) == 2 else int(design.intercept)
-            across = st.selectbox(
-                "Cost across",
-                range(len(names)),
-                first,
-                names.__getitem__,
-                key=f"across {tag}",
-                **keep,
-            )
-            others = [*range(across + 1, len(names)), *range(across)]
-            up = st.selectbox(
-                "Cost up", others, 0, names.__getitem__, key=f"up {tag} {across}", **keep
-            )
-            axes = across, up
-    return Angle(along, axes)
+            along = ask("The fit", along, [None, *inputs], _describe)
+            across = ask("Cost across", across, range(len(names)), names.__getitem__)
+            rest = [j for j in (up, *range(len(names))) if j != across]
+            up = ask("Cost up", rest[0], rest, names.__getitem__)
+    return Angle(along, (across, up))
 
 
 def watch(job: Job, show: Callable[[list[Run], bool], None]) -> None:

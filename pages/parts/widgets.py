@@ -29,6 +29,12 @@ def bullets(lines: Iterable[str]) -> None:
     st.markdown("\n".join(f"- {markdown(line)}" for line in lines))
 
 
+def numbers(table: pd.DataFrame) -> None:
+    """A table of numbers that are already written out as text."""
+    right = st.column_config.TextColumn(alignment="right")
+    st.dataframe(table, column_config=dict.fromkeys(table.columns, right))
+
+
 def attempt(action: Callable[..., object], *values: Any, **named: Any) -> None:
     """Bad input becomes a message at the top of the page, and changes nothing."""
     try:

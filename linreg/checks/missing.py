@@ -1,0 +1,83 @@
+"""Warnings of a term that the model lacks: a curve or an interaction."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from linreg.checks.findings import Finding, p_value
+from linreg.checks.sample import SampleFit
+from linreg.checks.shape import SIGNIFICANT
+from linreg.design import Array, Variable
+from linreg.problem import Problem
+from linreg.settings import MAX_DEGREE
+from linreg.verdict import size_of
+
+WORTHWHILE = 0.05
+"""The share of the held-out error that a new term must cut to be suggested."""
+
+
+def curvature(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
+    """The input whose next power or two would cut the held-out error most."""
+    spec, target = problem.spec, problem.design.target
+    numeric = [v for v in problem.design.active_inputs if v.kind != "category"]
+    best, lowest = None, (1 - WORTHWHILE) * fit.error
+    for variable in numeric:
+        x = variable.transform(fit.block.values[variable.name])
+        u = (2 * x - x.max() - x.min()) / (np.ptp(x) or 1)
+        degree, bent = spec.degrees.get(variable.name, spec.degree), fit
+        for power in range(degree + 1, min(degree + 2, MAX_DEGREE) + 1):
+            bent = bent.with_columns([np.polynomial.Chebyshev.basis(power)(u)])
+            # A second new power must earn its place over the first.
+            bar = lowest * (1 - WORTHWHILE * (best == (variable.name, power - 1)))
+            if bent.error < bar and _is_better(bent, fit, 2 * len(numeric)):
+                best, lowest = (variable.name, power), bent.error
+    if best:
+        name, power = best
+        yield Finding(
+            "curve",
+            f"The effect of “{name}” bends in a way that the model misses. Degree {power} would "
+            f"cut the typical miss on unseen rows from {size_of(target, fit.error)} to "
+            f"{size_of(target, lowest)}.",
+            f"Give “{name}” degree {power}",
+            replace(spec, degrees={**spec.degrees, name: power}),
+        )
+
+
+def interaction(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
+    """The pair among the strongest inputs whose product would cut the held-out error most."""
+    spec, target = problem.spec, problem.design.target
+    inputs = [v for v in problem.strongest_inputs if len(v.levels) <= 5][:5]
+    pairs = [
+        (a, b)
+        for a, b in combinations(inputs, 2)
+        if {a.name, b.name} not in map(set, spec.interactions)
+    ]
+
+    def columns(variable: Variable) -> list[Array]:
+        values = variable.transform(fit.block.values[variable.name])
+        return [1.0 * (values == level) for level in range(1, len(variable.levels))] or [values]
+
+    best, lowest = None, (1 - WORTHWHILE) * fit.error
+    for a, b in pairs:
+        joined = fit.with_columns([x * y for x in columns(a) for y in columns(b)])
+        if joined.error < lowest and _is_better(joined, fit, len(pairs)):
+            best, lowest = (a.name, b.name), joined.error
+    if best:
+        yield Finding(
+            "interaction",
+            f"The effect of “{best[0]}” depends on “{best[1]}”. Allowing for that would cut the "
+            f"typical miss on unseen rows from {size_of(target, fit.error)} to "
+            f"{size_of(target, lowest)}.",
+            f"Add “{best[0]}” × “{best[1]}”",
+            replace(spec, interactions=(*spec.interactions, best)),
+        )
+
+
+def _is_better(larger: SampleFit, fit: SampleFit, tries: int) -> bool:
+    """Whether more terms help beyond chance, allowing for how many candidates were tried."""
+    added = fit.spare - larger.spare
+    if not added or larger.spare < 2:
+        return False
+    return p_value(fit.squares, larger.squares, added, larger.spare) * tries < SIGNIFICANT

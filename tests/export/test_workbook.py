@@ -1,0 +1,62 @@
+import shutil
+import subprocess
+from dataclasses import replace
+from datetime import datetime
+from io import BytesIO
+
+import openpyxl
+import pytest
+
+import linreg
+from linreg.export import workbook
+
+CASE = {"=size": 333.3, "age": 7, "zone": "=south", "opened": datetime(2023, 5, 6)}
+
+
+@pytest.fixture
+def table(shops):
+    return shops.rename(columns={"size": "=size", "sales": "@sales"}).replace({"south": "=south"})
+
+
+def test_recalculated_formulas_give_pythons_numbers(table, tmp_path, require):
+    office = shutil.which("soffice")
+    require(office, "LibreOffice is not installed")
+    models = {
+        "curved": linreg.fit(
+            table, degree=5, log=["age", "@sales"], interactions=[("=size", "zone")]
+        ),
+        "origin": linreg.fit(table, degree=3, intercept=False),
+        "stopped": linreg.fit(table, method="batch", epochs=3),
+    }
+    for name, model in models.items():
+        book = openpyxl.load_workbook(BytesIO(workbook(model)))  # Saving drops the stored values.
+        for label, cell in book["What if"].iter_rows(min_row=10, max_col=2):
+            cell.value = CASE[label.value]
+            label.data_type = "s"
+            cell.data_type = "s" if label.value == "zone" else cell.data_type
+        book.save(tmp_path / f"{name}.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    convert = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "out"]
+    subprocess.run([*convert, *tmp_path.glob("*.xlsx")], check=True, capture_output=True)
+    for name, model in models.items():
+        sheet = openpyxl.load_workbook(tmp_path / "out" / f"{name}.xlsx", data_only=True)["What if"]
+        columns = ["prediction", *["exact"] * (name == "stopped"), "lower", "upper"]
+        expected = model.score({key: [value] for key, value in CASE.items()})[columns].iloc[0]
+        assert [sheet.cell(4 + i, 2).value for i in range(len(columns))] == pytest.approx(
+            list(expected), rel=1e-9
+        )
+
+
+def test_users_text_is_text_and_negative_numbers_are_numbers(table):
+    model = replace(linreg.fit(table), scenarios={"=HYPERLINK(1)": {"zone": "=south"}})
+    book = openpyxl.load_workbook(BytesIO(workbook(model, linreg.check(table))))
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    own = [
+        cell
+        for cell in cells
+        if any(word in str(cell.value) for word in ("size", "south", "sales", "HYPER"))
+    ]
+    assert {cell.data_type for cell in own} == {"s"}
+    assert book["Scenarios"]["A2"].value == "=HYPERLINK(1)"
+    assert book["Coefficients"]["B4"].value == pytest.approx(model.coefficients["age"])
+    assert model.coefficients["age"] < 0

@@ -1,0 +1,33 @@
+import pytest
+
+from linreg import words
+from linreg.reading import Style
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0, "0"),
+        (-89597.91, "−89,598"),
+        (3e-5, "3e-5"),
+        (0.0004, "0.0004"),
+        (1.166362, "1.166"),
+        (9.99999, "10"),
+        (2e21, "2e21"),
+    ],
+)
+def test_numbers(value, text):
+    assert words.number(value) == text
+
+
+def test_amounts_wear_their_columns_dress():
+    assert words.amount(-1200, Style(currency="$")) == "−$1,200"
+    assert words.amount(0.097, Style(percent=True)) == "9.7%"
+
+
+def test_listings():
+    assert [words.listing("abcd"[:n], 3) for n in (1, 2, 4)] == [
+        "a",
+        "a and b",
+        "a, b, c and 1 more",
+    ]
