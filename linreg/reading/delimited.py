@@ -56,7 +56,7 @@ class Span:
             data = _LINE_END.sub(b"\n", data)
         separator, width = self.dialect.separator, self.width + _SPARE_COLUMNS
         if separator == SPACES:
-            return _spread(split_aligned(content.decode(data, "utf-8"), self.dialect.cuts), width)
+            return _spread(split_aligned(content.decode(data, "utf-8"), self.dialect), width)
         if _open_quotes(data, separator) != 0:
             data = _requoted(content.decode(data, "utf-8"), separator)
         if floats:
@@ -243,7 +243,7 @@ def open_delimited(
         head = _whole_rows(file, skipped, max(len(head) - skipped, 1), dialect.separator)
     text = content.decode(head, head_encoding).replace("\r", "")
     if dialect.separator == SPACES:
-        rows = split_aligned(text, dialect.cuts).to_list()
+        rows = split_aligned(text, dialect).to_list()
         ends = list(range(1, len(rows) + 1))
     else:
         rows, ends = split_rows(text, dialect.separator)

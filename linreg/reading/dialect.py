@@ -18,6 +18,7 @@ from linreg.reading.options import SPACES
 from linreg.reading.spellings import COMMENT, VALUES, is_rule, shape
 
 _TOKEN = r'"[^"]*"|[^ \t\r]+'
+_PHRASE = rf"{_TOKEN}(?: [^ \t\r]+)*"
 _CANDIDATES = ("\t", ";", "|", ",", SPACES)
 """The less often a sign occurs inside cells, the earlier it stands."""
 _RUN_OF_NUMBERS = re.compile(r"[-+\d.,]+(?:[ \t;]+[-+\d.,?]+)+")
@@ -29,6 +30,8 @@ class Dialect:
     separator: str
     cuts: tuple[int, ...] = ()
     """Where aligned columns begin, if blank cells or spaces in labels defeat splitting."""
+    token: str = _TOKEN
+    """What one cell looks like in a line that is split at its spaces."""
 
 
 def split_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
@@ -54,10 +57,10 @@ def _split_line(line: str, separator: str) -> list[str]:
         raise InputError(f"The file does not split into cells: {error}.") from None
 
 
-def split_aligned(text: str, cuts: tuple[int, ...]) -> pl.Series:
+def split_aligned(text: str, dialect: Dialect) -> pl.Series:
     """Each line's cells, split at the cuts or, if the line runs across one, at its spaces."""
-    line = pl.col("line")
-    cells = line.str.extract_all(_TOKEN)
+    line, cuts = pl.col("line"), dialect.cuts
+    cells = line.str.extract_all(dialect.token)
     if cuts:
         edges = pairwise([0, *cuts, 2**30])
         placed = pl.concat_list(line.str.slice(start, end - start) for start, end in edges)
@@ -79,7 +82,7 @@ def find_dialect(head: str, separator: str | None, known: Collection[str]) -> Di
         if not is_rule([line.strip()]) and not re.match(COMMENT, line)
     ]
     separator = separator or _find_separator(lines, known)
-    return Dialect(separator, _find_cuts(lines) if separator == SPACES else ())
+    return _aligned_dialect(lines) if separator == SPACES else Dialect(separator)
 
 
 @dataclass(frozen=True)
@@ -142,23 +145,27 @@ def _find_separator(lines: list[str], known: Collection[str]) -> str:
     )
 
 
-def _find_cuts(lines: list[str]) -> tuple[int, ...]:
+def _aligned_dialect(lines: list[str]) -> Dialect:
     rows = [_split_line(line, SPACES) for line in lines]
     values = [sum(shape(cell) in VALUES for cell in row[:30]) for row in rows]
     if not any(values):
-        return ()
+        return Dialect(SPACES)
     usual = np.median([count for count in values if count])
-    body = [at for at, count in enumerate(values) if count >= usual / 2]
-    above = [body[0] - 1] if body[0] else []
-    if len({len(rows[at]) for at in above + body}) == 1 or any("\t" in lines[at] for at in body):
-        return ()
-    cuts = _gutters([lines[at] for at in body])
-    with_header = _gutters([lines[at] for at in above + body])
+    first = next(at for at, count in enumerate(values) if count >= usual / 2)
+    body = [line for line, count in zip(lines, values, strict=True) if count >= usual / 2]
+    headed = [lines[first - 1], *body] if first else body
+    for token in (_TOKEN, _PHRASE):
+        counts = {len(re.findall(token, line)) for line in headed}
+        if len(counts) == 1 and min(counts) >= max(usual, 2):
+            return Dialect(SPACES, token=token)
+    if any("\t" in line for line in body) or not any("  " in line for line in body):
+        return Dialect(SPACES)
+    cuts, with_header = _gutters(body), _gutters(headed)
     # A header may close the space inside "New York"; a title closes the gutters themselves.
-    if len(with_header) + 1 >= max(usual, 2, len(cuts) - 1):
+    inside = all(cut < max(map(len, body)) for cut in with_header)
+    if inside and len(with_header) + 1 >= max(usual, 2, len(cuts) - 1):
         cuts = with_header
-    aligned = any("  " in lines[at] for at in body)
-    return cuts if aligned and len(cuts) + 1 >= usual else ()
+    return Dialect(SPACES, cuts if len(cuts) + 1 >= usual else ())
 
 
 def _gutters(lines: list[str]) -> tuple[int, ...]:

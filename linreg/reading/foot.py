@@ -37,6 +37,8 @@ def count_footnotes(rows: list[Row], values: tuple[int, ...], width: int) -> int
     """How many of the last rows are notes. A row with a label and only gaps is still data."""
     if width == 1 or not values:
         return 0
+    if summary := _titled_summary(rows):
+        return summary
     data = [at for at, row in enumerate(rows) if _looks_like_data(row, values, width)]
     last = data[-1] if data else 0
     longest = max((len(rows[at].cells[rows[at].filled[0]]) for at in data), default=40)
@@ -57,6 +59,18 @@ def count_footnotes(rows: list[Row], values: tuple[int, ...], width: int) -> int
             note = aside and not _is_worded(first)
         count = count + 1 if note else 0
     return count
+
+
+def _titled_summary(rows: list[Row]) -> int:
+    """The length of a last paragraph that has a title and is narrower than all rows above it."""
+    breaks = [at for at in range(1, len(rows)) if rows[at].number > rows[at - 1].number + 1]
+    if not breaks:
+        return 0
+    above, (title, *rest) = rows[: breaks[-1]], rows[breaks[-1] :]
+    narrow = all(len(row.filled) < min(len(each.filled) for each in above) for row in rest)
+    return (
+        len(rest) + 1 if rest and narrow and len(title.filled) == 1 and not title.has_values else 0
+    )
 
 
 def _looks_like_data(row: Row, values: tuple[int, ...], width: int) -> bool:

@@ -8,6 +8,7 @@ from linreg.reading.table import Style
 DOUBTFUL = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 """1.200 is a little over one, or twelve hundred."""
 
+_ACCOUNTING_ZERO = rf"^({CURRENCY}) *-$|^- *({CURRENCY})$"
 _FITS = {
     ".": r"^(?:[1-9][0-9]{0,2}(?:[,' ][0-9]{2,3})*[,' ][0-9]{3}|[0-9]*)(?:\.[0-9]*)?$",
     ",": r"^(?:[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+|[0-9]*)(?:,[0-9]*)?$",
@@ -20,11 +21,12 @@ def plain_signs(text: pl.Expr) -> pl.Expr:
 
 def take_apart(text: pl.Series) -> pl.DataFrame:
     """Each cell's digits, exponent, sign, affix and flag, and the decimal marks that fit it."""
+    written = plain_signs(pl.col("text")).str.replace(_ACCOUNTING_ZERO, "${1}0${2}")
     around = pl.col("before") + pl.col("after")
     opens, closes = (around.str.count_matches(bracket, literal=True) for bracket in "()")
     return (
         text.to_frame("text")
-        .select(plain_signs(pl.col("text")).str.extract_groups(NUMBER))
+        .select(written.str.extract_groups(NUMBER))
         .unnest("text")
         .select(
             "digits",

@@ -89,6 +89,7 @@ def test_cells_beside_the_table_are_left_out(table, cells, text):
         ("# a note / # year mean / 1959 315.9 / 1960 316.9", ["column 1", "column 2"]),
         ('1.0 8\t"a b" / 2.0 4\t"c d"', ["column 1", "column 2", "column 3"]),
         ("name;y / Lee, Kim;1 / Roe, Jo;2", ["name", "y"]),
+        ("Leaf length  Leaf width / 5.1  3.5 / 4.9  3.0", ["Leaf length", "Leaf width"]),
         ("zone,kind / north,a b / south,c", ["zone", "kind"]),
     ],
 )
@@ -120,6 +121,7 @@ def test_odd_signs_in_a_label_cost_no_row(table, cells, label):
         " / Total,100,202 / Mean,25,50.5 / Max,40,80",
         "Germany,100,202 / West,70,142 / East,30,60",
         "West,70,142 / East,30,60 / Germany,100,202",
+        " / Summary / slope,1.2 / intercept,0.4",
         "1 Figures for the last shop are estimates.,,",
     ],
 )
