@@ -148,13 +148,13 @@ def _are_null(typed: pl.DataFrame, keys: list[str]) -> pl.Series:
 
 
 def _labels(typed: pl.DataFrame) -> pl.DataFrame:
-    keys = columns_of(typed, pl.String)
-    if not keys:
-        return NO_FACTS
-    counts = long_form(typed, keys).drop_nulls().group_by("column", "text").len("count")
-    if counts.height > MOST_LABELS:
-        counts = counts.filter(pl.len().over("column") <= MOST_LABELS)
-    return counts.select("column", pl.lit("label").alias("fact"), "text", "count").cast(FACTS)
+    facts = [NO_FACTS]
+    for key in columns_of(typed, pl.String):
+        counts = typed[key].drop_nulls().alias("text").value_counts()
+        if 0 < counts.height <= MOST_LABELS:
+            known = {"column": [int(key)] * counts.height, "fact": ["label"] * counts.height}
+            facts.append(pl.DataFrame(known | counts.to_dict(), FACTS))
+    return pl.concat(facts)
 
 
 def _gaps(typed: pl.DataFrame) -> pl.DataFrame:

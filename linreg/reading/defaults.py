@@ -1,7 +1,6 @@
 """The target and the inputs to use when the user names none."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -80,7 +79,10 @@ def _profile(source: Source, names: list[str], target: str | None) -> dict[str, 
 
     Numbers and dates are counted only up to 2, and gaps too few to matter may count as none.
     """
-    profile = dict.fromkeys(_plainly_usable(source, names), (0.0, 2))
+    if isinstance(source, Scan):
+        profile = _known_from_scan(source, names, target)
+    else:
+        profile = dict.fromkeys(_plainly_usable(source, names), (0.0, 2))
     rest = [name for name in names if name not in profile]
     if not rest:
         return profile
@@ -105,21 +107,29 @@ def _profile(source: Source, names: list[str], target: str | None) -> dict[str, 
     return profile | {name: (gaps[name] / max(rows, 1), len(seen[name])) for name in rest}
 
 
-def _plainly_usable(source: Source, names: list[str]) -> Sequence[str]:
+def _plainly_usable(source: Source, names: list[str]) -> list[str]:
     """The numeric columns that a look at a few rows shows to vary and to have few gaps."""
-    numeric = [name for name in names if source.columns[name].kind == "number"]
-    if isinstance(source, Scan):
-        numeric = [name for name in numeric if source.gaps[name] <= source.row_count / 1000]
-        values = source.parts(numeric)[0]().to_numpy()
-    elif isinstance(source, Table) and source.row_count:
-        # A stride could fall in step with periodic gaps; multiples of the golden ratio cannot.
-        rows = np.arange(_SAMPLE_ROWS) * 0.6180339887498949 % 1 * source.row_count
-        frame = source.frame[numeric] if len(numeric) == 1 else source.frame
-        values = frame.take(np.unique(rows.astype(int)))[numeric].to_numpy()
-    else:
+    if not isinstance(source, Table) or not source.row_count:
         return []
+    numeric = [name for name in names if source.columns[name].kind == "number"]
+    # A stride could fall in step with periodic gaps; multiples of the golden ratio cannot.
+    rows = np.arange(_SAMPLE_ROWS) * 0.6180339887498949 % 1 * source.row_count
+    frame = source.frame[numeric] if len(numeric) == 1 else source.frame
+    values = frame.take(np.unique(rows.astype(int)))[numeric].to_numpy()
     varies = values.min(axis=0) < values.max(axis=0)
     return [name for name, plain in zip(numeric, varies, strict=True) if plain]
+
+
+def _known_from_scan(
+    source: Scan, names: list[str], target: str | None
+) -> dict[str, tuple[float, int]]:
+    """The profile of columns that need no further pass over the files."""
+    most_gaps = _MOST_GAPS * (source.row_count - (source.gaps[target] if target else 0))
+    full = [name for name in names if source.gaps[name] <= most_gaps]
+    counts = {name: source.label_counts[name] for name in full if name in source.label_counts}
+    first = source.parts([name for name in full if name not in counts])[0]()
+    counts |= {str(name): 2 for name, cells in first.items() if cells.min() < cells.max()}
+    return {name: (0.0, count) for name, count in counts.items()}
 
 
 def _is_identifier(source: Source, name: str) -> bool:

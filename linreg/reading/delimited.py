@@ -22,6 +22,7 @@ from linreg.reading.layout import HEAD_ROWS, find_layout
 from linreg.reading.options import SPACES, ReadOptions
 
 _HEAD_BYTES = 2**14
+_MOST_HEAD_LINES = 5_000
 _LONGEST_LINE = 2**24
 _LONGEST_CELL = 2**20
 _SPARE_COLUMNS = 4
@@ -204,7 +205,8 @@ def _head(origin: Origin, least_rows: int) -> bytes:
             lines.append(line)
             if line.strip(b",;\t \r\n") and not line.startswith(b"#") and len(lines) > least_rows:
                 size, rows = size + len(line), rows + 1
-            if rows >= HEAD_ROWS or (size > _HEAD_BYTES and rows >= 24) or len(lines) > 10**6:
+            enough = rows >= HEAD_ROWS or (size > _HEAD_BYTES and rows >= 24)
+            if enough or len(lines) > least_rows + _MOST_HEAD_LINES:
                 break
     return b"".join(lines)
 

@@ -29,7 +29,7 @@ _STATISTICS: dict[str, Callable[[Floats], Any]] = {
     r"(?i)\bmin(?:imum)?\b": np.min,
     r"(?i)\bmax(?:imum)?\b": np.max,
     r"(?i)\b(?:sd|std|st\.? ?dev|standard dev)": lambda values: np.std(values, ddof=1),
-    r"(?i)\b(?:count|n)\b": len,
+    r"(?i)\bcount\b": len,
 }
 
 
@@ -105,6 +105,12 @@ class Foot:
         sums, counts = self.whole
         rest = self.numbers[at:]
         return sums - np.nansum(rest, axis=0), counts - np.isfinite(rest).sum(0)
+
+    def announces(self, pattern: str, start: int, at: int) -> bool:
+        """Whether a row's label has a word that the body lacks: "Average" can be a grade."""
+        rows = (at, *range(start))
+        first, *body = (re.search(pattern, self.label(row)) for row in rows)
+        return bool(first) and not any(body)
 
     def label(self, at: int) -> str:
         row = self.rows[at]
@@ -190,11 +196,11 @@ def _summarises(foot: Foot, start: int, at: int) -> bool:
         candidates = [sums, sums - np.nansum(body[earlier], axis=0), sums / 2]
         if earlier and at == start:
             candidates.append(np.nansum(body[earlier[-1] + 1 :], axis=0))
-    if re.search(_MEAN, label) or re.search(TOTAL, label):
+    if foot.announces(_MEAN, start, at) or re.search(TOTAL, label):
         candidates.append(sums / counts)
     columns = [column[np.isfinite(column)] for column in body.T]
     for pattern, statistic in _STATISTICS.items():
-        if re.search(pattern, label):
+        if foot.announces(pattern, start, at):
             candidates.append(np.array([statistic(c) if len(c) > 1 else np.nan for c in columns]))
     slack = np.array([max(_last_digit(value) / 2, 0.002 * abs(value)) for value in claimed])
     equal = [(np.abs(claimed - value) <= slack) & (claimed != 0) for value in candidates]

@@ -28,7 +28,8 @@ def find_header(rows: list[Row], body: Body, known: Collection[str]) -> Row | No
     if known:
         matches = [len(pair_names(known, list(map(tidy, row.cells)))) for row in rows[:30]]
         best = rows[matches.index(max(matches))]
-        if max(matches) >= min(len(known), len(best.filled)) / 2 and not body.fits(best):
+        enough = max(matches) >= min(len(known), len(best.filled)) / 2
+        if max(matches) == len(best.filled) or (enough and not body.fits(best)):
             return best
     if not body.values:
         unnamed = known and all(re.fullmatch(r"column \d+", name) for name in known)

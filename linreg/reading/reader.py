@@ -1,6 +1,6 @@
 """The ways in: a whole table, or a stream of parts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -12,6 +12,7 @@ import pandas as pd
 
 from linreg.errors import InputError
 from linreg.reading import content
+from linreg.reading.blocks import MOST_LABELS
 from linreg.reading.content import Origin
 from linreg.reading.convert import row_index, to_pandas
 from linreg.reading.files import bytes_in_memory, can_stream, open_grids, origins_of
@@ -153,6 +154,18 @@ def _table(
     )
 
 
+def _label_counts(reading: Reading) -> Iterator[tuple[str, int]]:
+    found = reading.found
+    rows = sum(file.row_count for file in found.files)
+    for column, evidence in zip(found.columns, found.evidence, strict=True):
+        if column.kind == "category":
+            merges, labels = reading.told.merges.get(column.name, {}), evidence.texts["label"]
+            # Cells that no label accounts for lie in blocks with too many labels to count.
+            uncounted = labels.total() + evidence.counts["missing"] < rows
+            count = len({merges.get(label, label) for label in labels})
+            yield column.name, MOST_LABELS if uncounted else count
+
+
 def _scan(
     origins: list[Origin],
     options: ReadOptions,
@@ -175,6 +188,7 @@ def _scan(
             column.name: facts.counts["missing"]
             for column, facts in zip(found.columns, found.evidence, strict=True)
         },
+        label_counts=dict(_label_counts(reading)),
         loaders=[
             partial(each.job.part, told.merges)
             for each in found.blocks

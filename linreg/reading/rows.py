@@ -1,5 +1,7 @@
 """Rows within the body that are not data: empty rows, repeated headers, a second table."""
 
+from bisect import bisect
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -147,12 +149,12 @@ def sift(marks: pl.DataFrame, row_count: int) -> pl.DataFrame:
         reason=pl.when(pl.col("row").is_in(introductions)).then(pl.lit(TITLE)).otherwise(reason)
     ).filter(~pl.col("reason").is_in([_LABELLED_HEADING, _LONE_LABEL]))
     second, end = [], 0
+    ends = [*headers, row_count]
     for row in headings:
-        if row >= end and row + 1 not in headers and parting.intersection(lead_in(row)):
-            if not lead_in(row).start:
-                continue
-            end = next((header for header in headers if header > row), row_count)
-            second.append(np.arange(lead_in(row).start, end))
+        following, above = ends[bisect(headers, row)], lead_in(row)
+        if row >= end and following > row + 1 and above.start and parting.intersection(above):
+            end = following
+            second.append(np.arange(above.start, end))
     if not second:
         return settled
     tables = pl.DataFrame({"row": np.concatenate(second), "reason": SECOND_TABLE})

@@ -106,6 +106,8 @@ class Scan:
     suspected_gap_codes: Mapping[str, tuple[float, ...]]
     labels_merged: bool
     gaps: Mapping[str, int]
+    label_counts: Mapping[str, int]
+    """How many different labels each category has; free text may be counted short."""
     loaders: Sequence[Callable[[Sequence[str]], pd.DataFrame]]
 
     def parts(self, names: Sequence[str]) -> Sequence[Part]:

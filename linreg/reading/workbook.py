@@ -2,6 +2,8 @@
 
 import io
 import re
+import subprocess
+import sys
 import zipfile
 import zlib
 from collections.abc import Collection
@@ -24,14 +26,24 @@ _DAMAGED = (
 )
 _MAX_AREA = 50_000_000
 """A sheet is held in memory as a full rectangle, however few of its cells are filled."""
+_TRIAL = """
+import sys, fastexcel
+if sys.platform == "linux":
+    import contextlib, resource
+    with contextlib.suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_DATA, (2**32, 2**32))
+book = fastexcel.read_excel(sys.stdin.buffer.read())
+for name in book.sheet_names:
+    book.load_sheet(name, header_row=None, dtypes="string")
+"""
 
 
 def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> Grid:
     import fastexcel
 
     try:
-        if data.startswith(b"PK"):
-            _check_archive(data)
+        if not (data.startswith(b"PK") and _is_sound_xlsx(data)):
+            _try_elsewhere(data)
         book = fastexcel.read_excel(data)
         sheets = tuple(book.sheet_names)
         wanted = sheets if options.sheet is None else [_match_sheet(options.sheet, sheets)]
@@ -66,15 +78,24 @@ def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
     return Grid(layout, body.head(head_rows), [Loaded(body, len(data))], {"sheet": sheet}, sheets)
 
 
-def _check_archive(data: bytes) -> None:
+def _try_elsewhere(data: bytes) -> None:
+    """A damaged size in an xls or ods file aborts the process that reads it, so let another."""
+    trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL], input=data, capture_output=True)
+    if trial.returncode:
+        raise InputError(_DAMAGED)
+
+
+def _is_sound_xlsx(data: bytes) -> bool:
+    """Refuse an archive that is too large or no workbook. False for ods and xlsb."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = archive.namelist()
         if not any(name.startswith("xl/") or name == "content.xml" for name in names):
             raise InputError("The file is a zip archive but no workbook. Unpack the table first.")
         content.check_size(sum(entry.file_size for entry in archive.infolist()), "expands to")
-        for name in names:
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                _check_area(archive, name)
+        sheets = [name for name in names if re.fullmatch(r"xl/worksheets/.*\.xml", name)]
+        for name in sheets:
+            _check_area(archive, name)
+    return bool(sheets)
 
 
 def _check_area(archive: zipfile.ZipFile, name: str) -> None:

@@ -66,22 +66,30 @@ def test_the_largest_sheet_is_read_unless_one_is_named():
         read(data, ReadOptions(sheet="other"))
 
 
+def ods(rows):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="a">{rows}</table:table>')
+    return saved.getvalue()
+
+
 def test_ods(cells):
-    space = "urn:oasis:names:tc:opendocument:xmlns"
     rows = [
         '<table:table-cell office:value-type="string"><text:p>size</text:p></table:table-cell>',
         '<table:table-cell office:value-type="percentage" office:value="0.097"></table:table-cell>',
     ]
-    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
-    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml",
-            f'<office:document-content xmlns:office="{space}:office:1.0"><table:table '
-            f'table:name="a">{body}</table:table></office:document-content>',
-        )
-    assert cells(read(saved.getvalue()).frame) == {"size": [0.097]}
+    data = ods("".join(f"<table:table-row>{row}</table:table-row>" for row in rows))
+    assert cells(read(data).frame) == {"size": [0.097]}
+
+
+def test_a_workbook_that_claims_billions_of_cells_is_refused():
+    data = ods(
+        '<table:table-row table:number-rows-repeated="1000000"><table:table-cell office:value="1" '
+        'office:value-type="float" table:number-columns-repeated="16000"/></table:table-row>'
+    )
+    with pytest.raises(InputError, match="damaged"):
+        read(data)
 
 
 def test_parquet(cells):

@@ -139,6 +139,7 @@ def test_totals_and_footnotes_go(table, foot):
         (f"{SHOPS} / Zimbabwe,,", 5, ""),
         (f"{SHOPS} / Alien: Part 2,5,", 5, ""),
         (f"{SHOPS} /  / E,50,99", 5, ""),
+        ("grade,y / Good,5 / Average,3 / Poor,1 / Average,3", 4, ""),
         ("x,y / NA,NA / 2,3 / 4,5", 3, ""),
         ("shop,y / A,pending / B,2 / C,3 / D,4", 4, "'pending' in row 2"),
         (f"{SHOPS} / Total,55,90", 5, "'Total' are kept"),

@@ -28,6 +28,11 @@ def test_doubtful_cells_read_as_in_training(table, cells, like, text, expected):
     assert found.notes == ()
 
 
+def test_known_names_are_a_header_even_if_they_are_numbers(table, cells):
+    like = table("7,3 / 1,2", header_row=1).columns
+    assert cells(table("7,3 / 5,6", like=like).frame) == {"7": [5], "3": [6]}
+
+
 def score(source, like):
     typed, written = zip(*read_for_scoring(source, None, like), strict=True)
     return pd.concat(typed), pd.concat(written)

@@ -90,8 +90,11 @@ def test_parquet_streams_by_row_group_and_slice(tmp_path, monkeypatch, cells):
 
 def test_big_files_are_streamed_with_progress(write, monkeypatch):
     gappy = ["" if row > 150 else row for row in range(200)]
-    rows = [f"{row + 1},{row % 7},{gappy[row]},5,{row % 11}" for row in range(200)]
-    path = write("\n".join(["id,x,gappy,same,y", *rows]))
+    rows = [
+        f"{row + 1},{row % 7},{gappy[row]},5,t{row},{'aAb'[row % 3]},{row % 11}"
+        for row in range(200)
+    ]
+    path = write("\n".join(["id,x,gappy,same,text,zone,y", *rows]))
     assert isinstance(open_source(path), Table)
     monkeypatch.setattr(reader, "COMFORTABLE_BYTES", 100)
     monkeypatch.setattr(reader, "PART_BYTES", 1000)
@@ -100,4 +103,4 @@ def test_big_files_are_streamed_with_progress(write, monkeypatch):
     assert isinstance(source, Scan)
     assert len(shares) > 2 and (np.diff(shares) >= 0).all() and shares[-1] == 1
     assert default_target(source) == "y"
-    assert default_inputs(source, "y")[0] == ["x"]
+    assert default_inputs(source, "y")[0] == ["x", "zone"]
