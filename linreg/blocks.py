@@ -1,10 +1,8 @@
 """The rows that a model uses, a block at a time."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +11,6 @@ from numpy.typing import NDArray
 from linreg import words
 from linreg.design import Array, Design, Values, Variable, encode
 from linreg.errors import InputError
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 BLOCK_CELLS = 2_000_000
 LARGEST_VALUE = 1e100
@@ -72,15 +67,6 @@ def join(blocks: Iterable[Block]) -> Block:
         return first
     values = {name: np.concatenate([b.values[name] for b in every]) for name in first.values}
     return Block(first.index.append([block.index for block in rest]), values)
-
-
-def in_threads(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
-    """`map` on every core, for work that releases the interpreter lock."""
-    if len(items) < 2:
-        yield from map(function, items)
-        return
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
-        yield from pool.map(function, items)
 
 
 def _check_values(variable: Variable, block: Block) -> None:

@@ -58,7 +58,7 @@ def advice(problem: Problem) -> str:
     """docs/performance.md has the measurement of where descent overtakes the normal equation."""
     terms = len(problem.design.kept)
     shape = f"With {words.count(problem.rows, 'row')} and {words.count(terms, 'term')}"
-    if terms >= WIDE_FROM_TERMS:
+    if problem.summary is None or terms >= WIDE_FROM_TERMS:
         return (
             f"{shape}, mini-batch descent suits this table: the normal equation's work grows with "
             "the square of the terms for every row, and descent's only in step with them."

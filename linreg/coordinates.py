@@ -9,9 +9,10 @@ from scipy.linalg import lapack
 
 from linreg.blocks import Block
 from linreg.design import Array, Design
+from linreg.objective import Objective
 from linreg.problem import Problem
 from linreg.settings import Settings
-from linreg.summary import triangular
+from linreg.summary import invert, triangular
 
 DECORRELATE_FROM_CONDITION = 300
 """Descent needs steps in proportion to λmax / λmin. Past this, automatic scaling does more."""
@@ -99,8 +100,8 @@ def choose(problem: Problem, settings: Settings) -> Coordinates:
     if groups := _related_terms(design):
         scaled = replace(scaled, mix=_orthogonalising(X, groups))
     if settings.learning_rate is None and settings.method != "normal":
-        curvatures = np.linalg.svdvals(X if scaled.mix is None else X @ scaled.mix) ** 2
-        if curvatures[0] > DECORRELATE_FROM_CONDITION * curvatures[-1]:
+        flattest, steepest = Objective(scaled.condensed_rows()).curvature
+        if steepest > DECORRELATE_FROM_CONDITION * flattest:
             everything = _orthogonalising(X, [list(range(X.shape[1]))])
             return replace(scaled, kind="decorrelated", mix=everything)
     return scaled
@@ -134,5 +135,5 @@ def _orthogonalising(X: Array, groups: list[list[int]]) -> Array:
     mix = np.eye(X.shape[1])
     for group in groups:
         factor = triangular(X[:, group]) / np.sqrt(len(X))
-        mix[np.ix_(group, group)] = lapack.dtrtri(factor * np.sign(np.diagonal(factor))[:, None])[0]
+        mix[np.ix_(group, group)] = invert(factor * np.sign(np.diagonal(factor))[:, None])
     return mix

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from linreg.design import Array
+from linreg.threads import blas_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +38,9 @@ class Objective:
         """λmin and λmax of XᵀX / m. On many real rows only λmax is found, and λmin reads 0."""
         X = self.rows[:, :-1]
         if len(X) <= X.shape[1] + 2 and X.size < 1e7:
-            values = np.linalg.svdvals(X) ** 2 / len(X)
-            return float(values[-1]), float(values[0])
+            with blas_for(len(X)):
+                values = np.linalg.eigvalsh(X.T @ X) / len(X)
+            return max(float(values[0]), 0.0), float(values[-1])
         from scipy.sparse.linalg import LinearOperator, eigsh
 
         n = X.shape[1]

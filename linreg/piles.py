@@ -15,11 +15,12 @@ import numpy as np
 import psutil
 
 from linreg import kernels
-from linreg.blocks import Block, in_threads
+from linreg.blocks import Block
 from linreg.coordinates import Coordinates
 from linreg.design import Array
 from linreg.errors import InputError
 from linreg.reading.table import Table
+from linreg.threads import in_threads
 
 PILE_BYTES = 64_000_000
 CACHED_CELLS = 200_000

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import solve_triangular
 
 from linreg.design import Array
-from linreg.summary import Summary, triangular
+from linreg.summary import Summary, invert, triangular
+from linreg.threads import blas_for
 
 RANK_TOLERANCE = 1e-10
 """A column is redundant when the earlier ones leave less than this share of it unexplained."""
@@ -44,10 +45,11 @@ class Solution:
     @cached_property
     def inverse_factor(self) -> Array:
         """R⁻¹: the covariance of θ is s² R⁻¹R⁻ᵀ, and a row's leverage is ‖xᵀR⁻¹‖²."""
-        return lapack.dtrtri(self.factor)[0]
+        return invert(self.factor)
 
     def leverage(self, matrix: Array) -> Array:
-        whitened = matrix @ self.inverse_factor
+        with blas_for(len(self.theta)):
+            whitened = matrix @ self.inverse_factor
         return np.einsum("ij,ij->i", whitened, whitened)
 
 

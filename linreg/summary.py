@@ -7,8 +7,9 @@ from functools import reduce
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from linreg.blocks import LARGEST_VALUE, Block, in_threads
+from linreg.blocks import LARGEST_VALUE, Block
 from linreg.design import Array, Design
+from linreg.threads import blas_for, in_threads
 
 QUICK_FROM_CELLS = 500_000
 """Below this, QR takes milliseconds and the compiled kernels are not worth loading."""
@@ -75,6 +76,11 @@ def triangular(matrix: Array) -> Array:
     return _absorb(np.zeros((matrix.shape[1],) * 2, order="F"), matrix)
 
 
+def invert(triangle: Array) -> Array:
+    with blas_for(len(triangle)):
+        return lapack.dtrtri(triangle)[0]
+
+
 def merge(summaries: Iterable[Summary | None]) -> Summary | None:
     """One summary of all the rows, or None if there are none."""
     present = filter(None, summaries)
@@ -128,7 +134,8 @@ def _by_reflections(design: Design, blocks: Sequence[Block], origin: Array) -> S
 
 def _absorb(factor: Array, rows: Array) -> Array:
     """R of `factor` stacked on `rows`. Overwrites `factor`."""
-    return lapack.dtpqrt(0, min(16, len(factor)), factor, rows, overwrite_a=True)[0]
+    with blas_for(len(factor)):
+        return lapack.dtpqrt(0, 16 if len(factor) > 16 else 1, factor, rows, overwrite_a=True)[0]
 
 
 def _by_cross_products(design: Design, blocks: Sequence[Block], origin: Array) -> Summary | None:
@@ -156,9 +163,10 @@ def _by_cross_products(design: Design, blocks: Sequence[Block], origin: Array) -
                 products = blas.dsyrk(1.0, rows, 1.0, products, trans=1, overwrite_c=True)
             low, high = np.minimum(low, lowest), np.maximum(high, highest)
     count, squares = round(products[0, 0]), np.diagonal(products).copy()
-    factor, failed = lapack.dpotrf(products, overwrite_a=True)
+    with blas_for(len(products)):
+        factor, failed = lapack.dpotrf(products, overwrite_a=True)
     if failed:
         return None
-    inverse = lapack.dtrtri(factor)[0]
+    inverse = invert(factor)
     inflation = squares * np.einsum("ij,ij->i", inverse, inverse)
     return Summary(count, origin, factor, low, high) if inflation.max() < MAX_INFLATION else None

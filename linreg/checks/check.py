@@ -17,6 +17,7 @@ from linreg.checks.validation import CrossValidation, Forecast, forecast
 from linreg.errors import InputError
 from linreg.errorshape import ErrorShape
 from linreg.problem import Problem
+from linreg.threads import blas_for
 from linreg.verdict import equation, size_of
 
 
@@ -62,7 +63,7 @@ class Check:
 
     @cached_property
     def effects(self) -> list[str]:
-        return list(effects.sentences(self.problem, self._covariance, self.level))
+        return effects.sentences(self.problem, self._covariance, self.level)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -76,8 +77,9 @@ class Check:
         fit = self._sample
         # What is left once the faulty rows are out may be mere rounding, which has no shape.
         if np.mean(fit.residuals**2) > 1e-20 * problem.baseline_cost:
-            found += missing.curvature(problem, fit)
-            found += missing.interaction(problem, fit)
+            with blas_for(len(problem.exact.theta)):
+                found += missing.curvature(problem, fit)
+                found += missing.interaction(problem, fit)
             found += findings.uneven_spread(problem, fit)
             found += findings.few_rows(problem, fit)
         return [*found, *findings.collinearity(problem)]

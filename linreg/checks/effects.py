@@ -1,53 +1,73 @@
 """Each effect as a sentence, with its range. An effect is the difference between two cases."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, product
 
 import numpy as np
 from scipy.special import stdtrit
 
 from linreg import words
 from linreg.checks.inference import Covariance
-from linreg.design import Array, Variable
+from linreg.design import Variable
 from linreg.problem import Problem
+
+MOST = 1_000
 
 Change = tuple[str, float, float]
 """Words for a change of one input, and its value before and after."""
 
 
-def sentences(problem: Problem, spread: Covariance, level: float) -> Iterator[str]:
-    design = problem.design
-    inputs = {variable.name: variable for variable in design.active_inputs}
-    pairs = [(a, b) for a, b in problem.spec.interactions if a in inputs and b in inputs]
+@dataclass(frozen=True)
+class _Effect:
+    """The sum of some cases' predictions with signs, and the words around it."""
+
+    before: str
+    what: str
+    after: str
+    cases: list[tuple[int, dict[str, float]]]
+
+
+def sentences(problem: Problem, spread: Covariance, level: float) -> list[str]:
+    design, effects = problem.design, list(islice(_effects(problem), MOST))
+    cases = [case for effect in effects for case in effect.cases]
+    values = {
+        variable.name: np.array([case.get(variable.name, variable.typical) for _, case in cases])
+        for variable in design.active_inputs
+    }
+    signed = problem.basis.matrix(values) * np.array([sign for sign, _ in cases])[:, None]
+    contrasts = np.add.reduceat(signed, np.cumsum([0, *(len(e.cases) for e in effects[:-1])]))
     t = stdtrit(problem.exact.degrees_of_freedom, (1 + level) / 2)
-    typical = problem.basis.matrix({name: np.array([v.typical]) for name, v in inputs.items()})
+    margins = t * spread.std_errors(contrasts) * (not problem.perfect)
+    return [
+        f"{effect.before} {_size(design.target, size, margin, effect.what)}{effect.after}."
+        for effect, contrast, size, margin in zip(
+            effects, contrasts, contrasts @ problem.exact.theta, margins, strict=True
+        )
+        if contrast.any()
+    ]
 
-    def row(case: Mapping[str, float]) -> Array:
-        values = {name: np.array([case.get(name, v.typical)]) for name, v in inputs.items()}
-        return problem.basis.matrix(values) - typical
 
-    def size(contrast: Array, what: str) -> str:
-        effect = float(contrast[0] @ problem.exact.theta)
-        margin = 0.0 if problem.perfect else float(t * spread.std_errors(contrast)[0])
-        return _size(design.target, effect, margin, what)
-
+def _effects(problem: Problem) -> Iterator[_Effect]:
+    inputs = {variable.name: variable for variable in problem.design.active_inputs}
+    pairs = [(a, b) for a, b in problem.spec.interactions if a in inputs and b in inputs]
     changes = {name: _changes(problem, variable) for name, variable in inputs.items()}
-    target = f"“{design.target.name}”"
     for name, own in changes.items():
         partners = [inputs[b if a == name else a] for a, b in pairs if name in (a, b)]
         given = words.listing([f"“{v.name}” at {v.show(v.typical, 3)}" for v in partners])
-        for text, before, after in own:
-            contrast = row({name: after}) - row({name: before})
-            if contrast.any():
-                effect = size(contrast, target)
-                yield f"{text[0].upper()}{text[1:]} {effect}{given and ', with ' + given}."
+        for text, old, new in own:
+            yield _Effect(
+                text[0].upper() + text[1:],
+                f"“{problem.design.target.name}”",
+                given and f", with {given}",
+                [(1, {name: new}), (-1, {name: old})],
+            )
     for a, b in pairs:
-        for first, a0, a1 in changes[a]:
-            for second, b0, b1 in changes[b]:
-                corners = [row({a: x, b: y}) for x, y in [(a1, b1), (a0, b1), (a1, b0), (a0, b0)]]
-                if (contrast := corners[0] - corners[1] - corners[2] + corners[3]).any():
-                    effect = size(contrast, "it")
-                    yield f"The effect of {first} depends on “{b}”: {second} {effect}."
+        for (first, a0, a1), (second, b0, b1) in product(changes[a], changes[b]):
+            corners = [(1, a1, b1), (-1, a0, b1), (-1, a1, b0), (1, a0, b0)]
+            cases = [(sign, {a: x, b: y}) for sign, x, y in corners]
+            yield _Effect(f"The effect of {first} depends on “{b}”: {second}", "it", "", cases)
 
 
 def _changes(problem: Problem, variable: Variable) -> list[Change]:
@@ -82,7 +102,7 @@ def _size(target: Variable, effect: float, margin: float, what: str) -> str:
     sign = -1 if effect < 0 and not unclear else 1
 
     def show(value: float) -> str:
-        plus = "+" * (unclear and value > 0)
+        plus = "+" if unclear and value > 0 else ""
         if target.log:
             return plus + words.number(sign * 100 * math.expm1(min(value, 700)), 3) + "%"
         return plus + target.show(sign * value, 3)

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.blocks import Block, in_threads
+from linreg.blocks import Block
 from linreg.design import Array, Design
 from linreg.reading import Part
 from linreg.selection import Selection, complete_blocks
 from linreg.solution import Solution, redundant_terms, solve
 from linreg.summary import Summary, merge, summarise
+from linreg.threads import in_threads
 
 FOLDS = 10
 

@@ -9,7 +9,7 @@ from scipy.special import fdtrc, stdtr, stdtrit
 from linreg.checks.diagnostics import ALONE, residuals
 from linreg.design import Array
 from linreg.problem import Problem
-from linreg.summary import triangular
+from linreg.summary import invert, triangular
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def model_table(problem: Problem, spread: Covariance) -> dict[str, float]:
         # Wald's test that every term is zero; with classical errors it is the usual F.
         root = triangular(spread.root[first:].T)
         if np.diagonal(root).all():
-            f = float(np.sum(np.linalg.solve(root.T, solution.theta[first:]) ** 2) / terms)
+            f = float(np.sum((solution.theta[first:] @ invert(root)) ** 2) / terms)
     return {
         "rows": problem.rows,
         "degrees_of_freedom": spare,

@@ -11,6 +11,7 @@ from linreg.blocks import Block
 from linreg.checks.diagnostics import ALONE, residuals
 from linreg.design import Array
 from linreg.problem import Problem
+from linreg.threads import blas_for
 
 MAX_ROWS = 20_000
 MAX_WORK = 1e9
@@ -75,7 +76,8 @@ def fit_sample(problem: Problem, without: Collection[int] = ()) -> SampleFit:
     block = block.take(~block.index.isin(list(without)))
     matrix, fitted, missed = residuals(problem, block)
     sizes = np.linalg.norm(matrix, axis=0)
-    span, factor, _ = qr(matrix / np.where(sizes, sizes, 1), mode="economic", pivoting=True)
+    with blas_for(size):
+        span, factor, _ = qr(matrix / np.where(sizes, sizes, 1), mode="economic", pivoting=True)
     span = span[:, np.abs(np.diagonal(factor)) > 1e-11]
     shift = span @ (missed @ span)
     return SampleFit(block, span, fitted + shift, missed - shift, np.einsum("ij,ij->i", span, span))

@@ -11,9 +11,14 @@ from linreg.preparation import prepare
 from linreg.problem import Problem
 from linreg.reading import ReadOptions, Source, open_source, read
 from linreg.settings import Settings, Spec
+from parts import progress
 from parts.catalogue import ALL_METHODS
 
 T = TypeVar("T")
+
+
+def problem_of(source: Source, spec: Spec, exact: bool = False) -> Problem:
+    return prepare(source, spec, exact=exact, executor=progress.executor)
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,9 @@ class Origin:
     options: ReadOptions = field(default_factory=ReadOptions)
 
     def open(self) -> Source:
-        if isinstance(self.content, Path):
-            return open_source(self.content, self.options)
+        if isinstance(self.content, Path) and not self.sample:
+            with progress.bar("Reading the table…") as show:
+                return open_source(self.content, self.options, progress=show)
         return read(self.content, self.options, name=self.name)
 
 
@@ -92,11 +98,11 @@ class Desk:
     def train_with(self, **changes: Any) -> None:
         settings = replace(self.settings, **changes)
         if settings.method == "normal" and self.problem.solution is None:
-            self.problem, self._memos = prepare(self.problem.source, self.problem.spec), {}
+            self.problem, self._memos = problem_of(self.problem.source, self.problem.spec, True), {}
         self.settings = settings
 
     def _adopt(self, source: Source, spec: Spec) -> None:
-        self.problem = prepare(source, spec, exact=self.settings.method == "normal")
+        self.problem = problem_of(source, spec, self.settings.method == "normal")
         self.rejected, self._memos = None, {}
         if isinstance(
             self.settings.start, tuple

@@ -12,12 +12,11 @@ import streamlit as st
 from linreg import InputError, Model
 from linreg.fitting import make_model
 from linreg.jobs import Job
-from linreg.preparation import prepare
 from linreg.problem import Problem
 from linreg.reading import ReadOptions
 from linreg.settings import Settings, Spec
 from parts.catalogue import DATA, SAMPLES, Example
-from parts.desk import Desk, Origin
+from parts.desk import Desk, Origin, problem_of
 
 MAX_RUNS = 8
 
@@ -113,13 +112,7 @@ def _first_desk() -> Desk:
         except (ValueError, TypeError, KeyError, AttributeError):
             raise InputError("That link is damaged, so this is the first sample instead.") from None
     if path := os.environ.get("LINREG_FILE"):
-        origin = Origin(Path(path).name, Path(path))
-        try:
-            return Desk(origin, _started_with(path, origin.content.stat().st_mtime))  # type: ignore[union-attr]
-        except (InputError, OSError):
-            desk = _desk(_sample("cities"))
-            desk.propose(origin)
-            return desk
+        return _started_on(Path(path))
     return _desk(_sample("cities"))
 
 
@@ -133,7 +126,7 @@ def _desk(
     settings: Settings | None = None,
     race: Sequence[Settings] = (),
 ) -> Desk:
-    desk = Desk(origin, prepare(origin.open(), spec or Spec()))
+    desk = Desk(origin, problem_of(origin.open(), spec or Spec()))
     desk.settings, desk.race = settings or desk.settings, tuple(race) or desk.race
     return desk
 
@@ -144,10 +137,23 @@ def _changed(
     return {name: each for name, each in asdict(value).items() if each != getattr(default, name)}
 
 
-@st.cache_resource(max_entries=1, show_spinner="Reading the table…")
-def _started_with(path: str, modified: float) -> Problem:
+def _started_on(path: Path) -> Desk:
     """The file that the app was started on is for every visitor, so it is read only once."""
-    return prepare(Origin(path, Path(path)).open(), Spec(), exact=False)
+    origin = Origin(path.name, path)
+    try:
+        shelf = _shelf(path, path.stat().st_mtime)
+        if not shelf:
+            shelf.append(problem_of(origin.open(), Spec()))
+        return Desk(origin, shelf[0])
+    except (InputError, OSError):
+        desk = _desk(_sample("cities"))
+        desk.propose(origin)
+        return desk
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _shelf(path: Path, modified: float) -> list[Problem]:
+    return []
 
 
 def _stop(jobs: dict[str, Job]) -> None:

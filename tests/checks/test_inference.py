@@ -23,9 +23,10 @@ def assert_agrees(check, table, target, features, robust, intercept=True):
         np.column_stack([peer.params, peer.bse, peer.tvalues, peer.pvalues, peer.conf_int()]),
     )
     if intercept:
-        close(
-            check.terms["vif"][1:], [variance_inflation_factor(X, j) for j in range(1, X.shape[1])]
+        assert check.terms["vif"].iloc[1] == pytest.approx(
+            variance_inflation_factor(X, 1), rel=1e-8
         )
+        close(check.terms["vif"][1:], np.diag(np.linalg.inv(np.corrcoef(X[:, 1:].T))))
     model = [
         peer.nobs,
         peer.df_resid,

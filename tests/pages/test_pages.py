@@ -1,0 +1,218 @@
+"""The pages through Streamlit's AppTest, which runs no JavaScript."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from linreg import preparation
+from parts.catalogue import DATA, EXAMPLES
+
+PAGES = ["data", "train", "compare", "check", "predict", "examples"]
+TABS = {
+    "data": ["Preview", "Columns", "Rows left out", "How it was read"],
+    "check": ["Effects", "Statistics", "Unseen rows", "Residuals"],
+    "predict": ["What if", "Why", "Reach a goal", "Scenarios", "Score a file"],
+}
+LINE = "x,y\n1,3\n2,5\n3,8\n4,9\n"
+
+
+def run(app, page=None):
+    if page:
+        app.switch_page(f"{page}.py")
+    app.run(timeout=90)
+    assert not app.exception, app.exception[0].stack_trace
+    return app
+
+
+@pytest.fixture
+def app():
+    return run(AppTest.from_file(str(DATA.parent / "pages" / "navigation.py")))
+
+
+def upload(app, text, name="table.csv"):
+    app.file_uploader(key="upload").set_value((name, text.encode(), "text/csv"))
+    return run(app)
+
+
+def click(app, label):
+    next(
+        button for button in app.button if button.label.replace("\\", "").startswith(label)
+    ).click()
+    return run(app)
+
+
+def desk(app):
+    return app.session_state["session"].desk
+
+
+def texts(elements):
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def tour(app):
+    """Every tab of every page. Returns the errors that were shown."""
+    errors = set()
+    for page in PAGES:
+        for tab in TABS.get(page, [None]):
+            app.session_state[f"{page} tab"] = tab
+            app.session_state["forms"] = True
+            errors |= {error.value for error in run(app, page).error}
+    return errors
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1,2\n2,5\n",
+        "x,y\n1,2\n2,4\n3,6\n",
+        "zone,y\nnorth,1\nnorth,3\nsouth,7\nsouth,9\n",
+        "c,f,y\n0,32,1\n10,50,3\n21,69.8,4\n33,91.4,8\n37,98.6,8\n",
+        "at,share,y\n2024-12-30 10:15,9.7%,5%\n2024-12-31 09:00,3%,7%\n2025-01-01 17:30,4%,\n2025-01-09 08:00,8%,25%\n2025-01-11 08:00,1%,22%\n2025-02-01 08:00,5%,61%\n",
+    ],
+)
+def test_every_page_copes_with_a_tiny_table(app, text):
+    assert tour(upload(app, text)) == set()
+
+
+def test_every_page_copes_with_the_full_house_table(app, shared):
+    assert tour(upload(app, (shared / "tables" / "house_prices_train.csv").read_text())) == set()
+
+
+def test_a_very_wide_table_trains_and_says_what_is_missing(app, monkeypatch):
+    monkeypatch.setattr(preparation, "WIDE_FROM_TERMS", 10)
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 15))).add_prefix("x")
+    (error,) = tour(upload(app, table.to_csv(index=False)))
+    assert "too wide" in error
+
+
+def test_a_new_file_under_the_same_name_replaces_the_fit(app):
+    run(upload(app, LINE), "train").number_input(key="epochs").set_value(500)
+    upload(run(run(app), "data"), "x,y\n1,10\n2,20\n3,30\n")
+    assert run(app, "predict").metric[0].value == "20"
+    assert desk(app).settings.epochs == 500
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("x,y\n1,2\n", "at least 2 rows"),
+        ("x,y\n1,5\n1,5\n1,5\n", "constant"),
+        ("x,y\na,b\nc,d\ne,f\n", "num"),
+        ("x,y\n1,2\ninf,3\n3,5\n", "infinite in row 3"),
+        ("%PDF-1.7\n\0\0", "PDF"),
+    ],
+)
+def test_a_bad_upload_gets_a_message_and_the_work_stays(app, text, message):
+    upload(upload(app, LINE, "good.csv"), text, "bad.csv")
+    assert message in texts(app.error)
+    assert run(app, "predict").metric[0].value.replace("\\", "") == "6.25"
+    assert click(run(app, "data"), "Go back to it").title[0].value == "good\\.csv"
+
+
+def test_a_table_that_fails_can_be_put_right(app):
+    upload(app, "y,x,z\n1,2,inf\n2,4,1\n3,7,5\n")
+    assert "infinite" in texts(app.error)
+    app.selectbox(key="target").set_value("y")
+    run(app).multiselect(key="from").set_value(["x"])
+    assert not run(app).error
+    assert desk(app).problem.spec.features == ("x",)
+
+
+def test_one_click_adds_a_left_out_column_or_treats_a_code_as_a_gap(app):
+    rows = [f"{i},{-999 if i % 6 == 0 else i % 11 + 20},{i % 7}" for i in range(1, 61)]
+    upload(app, "\n".join(["id,x,y", *rows]))
+    assert desk(click(app, "id")).problem.spec.features == ("x", "id")
+    assert desk(click(app, "Treat −999")).problem.rows == 50
+
+
+def test_terms_are_chosen_by_point_and_click(app):
+    app.radio(key="sample").set_value("restaurants")
+    for kind, key, value in [
+        ("slider", "degree", 2),
+        ("multiselect", "log", ["advertising"]),
+        ("multiselect", "pair", ["seats", "site"]),
+        ("selectbox", "baseline", "Mall"),
+    ]:
+        app.session_state["forms"] = True
+        getattr(run(app), kind)(key=key).set_value(value)
+    assert {"log(advertising)^2", "seats:site[High street]"} < set(
+        desk(run(app)).problem.design.parameter_names
+    )
+
+
+def test_dropping_an_input_with_gaps_brings_its_rows_back(app):
+    upload(
+        app,
+        "a,b,y\n"
+        + "".join(f"{i},{'' if i == 4 else i * i % 7},{i * 2 + i % 3}\n" for i in range(40)),
+    )
+    assert desk(run(app, "check")).problem.rows == 39
+    app.multiselect(key="inputs").set_value(["a"])
+    i = np.arange(40)
+    assert desk(run(app)).problem.coefficients == pytest.approx(
+        np.polyfit(i, 2 * i + i % 3, 1)[::-1]
+    )
+
+
+def test_a_redundant_inputs_control_is_off(app):
+    run(upload(app, "c,f,y\n0,32,1\n10,50,3\n21,69.8,4\n33,91.4,8\n"), "predict")
+    assert [(box.label, box.disabled) for box in app.text_input] == [("f", True)]
+
+
+def test_a_date_is_typed_as_a_date(app):
+    run(upload(app, "day,y\n2024-12-30,5\n2024-12-31,7\n2025-01-01,9\n2025-01-09,25\n"), "predict")
+    app.date_input[0].set_value(pd.Timestamp("2025-01-05").date())
+    assert run(app).metric[0].value == "17"
+
+
+def test_a_percentage_is_typed_as_one(app):
+    run(upload(app, "rate,y\n1%,10\n2%,20\n4%,40\n"), "predict")
+    next(box for box in app.number_input if box.label.startswith("rate")).set_value(9.7)
+    assert run(app).metric[0].value == "97"
+
+
+def test_a_diverged_run_answers_nothing(app):
+    run(app, "train").number_input(key="learning_rate").set_value(9.0)
+    run(run(app), "predict")
+    assert "diverged" in texts(app.error)
+    assert not app.metric
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_keeps_the_users_own_work(app, name):
+    run(upload(app, LINE), "train").number_input(key="epochs").set_value(123)
+    click(run(run(app), "examples"), EXAMPLES[name].title)
+    assert desk(app).settings == EXAMPLES[name].settings
+    assert "?sample=" in app.session_state["session"].link()
+    click(app, "Back to my work")
+    assert (desk(app).origin.name, desk(app).settings.epochs) == ("table.csv", 123)
+    assert app.session_state["session"].link() is None
+
+
+@pytest.mark.parametrize(
+    "setup", ["{", "[]", json.dumps({"settings": {"epochs": -1}}), json.dumps({"spec": {"x": 1}})]
+)
+def test_a_damaged_link_gets_a_message(setup):
+    app = AppTest.from_file(str(DATA.parent / "pages" / "navigation.py"))
+    app.query_params.update(sample="cities", setup=setup)
+    assert "link is damaged" in texts(run(app).error)
+
+
+def test_the_app_opens_on_the_file_it_was_started_with(monkeypatch, write):
+    monkeypatch.setenv("LINREG_FILE", str(write(LINE, "mine.csv")))
+    app = run(AppTest.from_file(str(DATA.parent / "pages" / "navigation.py")))
+    assert (desk(app).origin.name, desk(app).problem.rows) == ("mine.csv", 4)
+
+
+def test_every_page_copes_with_a_file_that_stays_on_disk(monkeypatch, shops, tmp_path):
+    monkeypatch.setattr("linreg.reading.reader.COMFORTABLE_BYTES", 0)
+    monkeypatch.setattr("linreg.reading.reader.PART_BYTES", 5000)
+    shops.to_csv(tmp_path / "big.csv", index=False)
+    monkeypatch.setenv("LINREG_FILE", str(tmp_path / "big.csv"))
+    app = run(AppTest.from_file(str(DATA.parent / "pages" / "navigation.py")))
+    assert len(desk(app).problem.selection.parts) > 1
+    assert tour(app) == set()

@@ -1,0 +1,180 @@
+"""Tables that stay on disk, and the cluster."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import linreg
+from linreg import cluster, piles
+from linreg.preparation import prepare
+from linreg.reading import scan
+from linreg.settings import Spec
+from parts.catalogue import DATA
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Sorted by its target, with gaps, and with a level that only the last rows have."""
+    random, rows = np.random.default_rng(0), 30_000
+    table = pd.DataFrame(random.normal(100, 5, (rows, 3)), columns=list("abc"))
+    table["zone"] = random.choice(["east", "west"], rows, p=[0.99, 0.01])
+    table["y"] = (
+        table["a"] - 2 * table["b"] + 300 * (table["zone"] == "west") + random.normal(size=rows)
+    )
+    table.loc[::97, "c"] = np.nan
+    return table.sort_values("y", ignore_index=True)
+
+
+@pytest.fixture(scope="module")
+def files(table, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("big")
+    table.to_csv(folder / "one.csv", index=False)
+    table.to_parquet(folder / "one.parquet", row_group_size=4000)
+    (folder / "many").mkdir()
+    for number in range(5):
+        table[6000 * number :][:6000].to_csv(folder / "many" / f"{number}.csv", index=False)
+    return folder
+
+
+@pytest.fixture
+def streamed(monkeypatch, tmp_path):
+    """Treat small files as too big for memory. Gives the folder for temporary files."""
+    monkeypatch.setattr("linreg.reading.reader.COMFORTABLE_BYTES", 0)
+    monkeypatch.setattr("linreg.reading.reader.PART_BYTES", 300_000)
+    monkeypatch.setattr(piles, "PILE_BYTES", 200_000)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    return tmp_path
+
+
+@pytest.fixture(scope="module")
+def client():
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, **options) as workers,
+        Client(workers, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("name", ["one.csv", "one.parquet", "many"])
+@pytest.mark.parametrize("method", ["normal", "batch", "sgd", "minibatch"])
+def test_a_streamed_sorted_file_gives_the_fit_of_the_whole(table, files, streamed, name, method):
+    seen = []
+    model = linreg.fit(
+        files / name, method=method, progress=lambda *_: seen.extend(streamed.iterdir())
+    )
+    whole = linreg.fit(table)
+    assert model.status in ("exact", "converged")
+    assert model.cost == pytest.approx(whole.cost, rel=1e-4 if model.settings.stochastic else 2e-9)
+    np.testing.assert_allclose(model.std_errors, whole.std_errors, rtol=1e-10)
+    assert bool(seen) == model.settings.stochastic
+    assert list(streamed.iterdir()) == []
+
+
+def test_an_interrupted_descent_leaves_nothing_behind(files, streamed):
+    def interrupt(work, share):
+        if work == "Descending":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        linreg.fit(
+            files / "one.csv", method="sgd", progress=interrupt, save=streamed / "model.json"
+        )
+    assert list(streamed.iterdir()) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_ends_the_command_and_writes_nothing(tmp_path):
+    script = "import linreg.cli; print(flush=True); linreg.cli.main()"
+    options = ["--method=sgd", "--epochs=1000000000", "--save", tmp_path / "model.json"]
+    command = [sys.executable, "-c", script, "fit", DATA / "cities.csv", *options]
+    hear = partial(
+        signal.signal, signal.SIGINT, signal.SIG_DFL
+    )  # Background jobs inherit deafness.
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=DATA.parent, preexec_fn=hear, **pipes) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(3)
+            process.send_signal(signal.SIGINT)
+            assert (process.communicate(timeout=30)[1], process.returncode) == (b"Stopped.\n", 130)
+        finally:
+            process.kill()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_streamed_file_is_scored_whole_and_in_order(table, files, streamed, command):
+    model = linreg.fit(table, save=streamed / "model.json")
+    command("predict", streamed / "model.json", files / "many", "--output", streamed / "out.csv")
+    np.testing.assert_allclose(
+        pd.read_csv(streamed / "out.csv")["prediction"], model.score(table)["prediction"]
+    )
+
+
+@pytest.mark.parametrize("method", ["normal", "batch", "sgd"])
+def test_the_cluster_gives_the_local_answer(files, client, command, method):
+    arguments = ["fit", files / "many", "--method", method, "--degree", 2, "--json"]
+    local = json.loads(command(*arguments).stdout)
+    remote = json.loads(command(*arguments, "--scheduler", client.scheduler.address).stdout)
+    for key in ("intercept", "coefficients", "std_errors", "cost"):
+        assert remote[key] == pytest.approx(local[key], rel=1e-10 if method != "sgd" else 1e-7)
+    assert ("sequential" in remote["notes"][-1]) == (method == "sgd")
+
+
+def test_a_dask_frame_is_fitted_and_cross_validated_on_the_workers(table, client):
+    import dask.dataframe as dd
+
+    frame = dd.from_pandas(table, npartitions=4)
+    remote, local = linreg.check(frame, scheduler=client), linreg.check(frame)
+    np.testing.assert_allclose(
+        remote.terms["estimate"], linreg.check(table).terms["estimate"], rtol=1e-10
+    )
+    assert remote.held_out.error == pytest.approx(local.held_out.error, rel=1e-10)
+    assert remote.held_out.error == pytest.approx(1, abs=0.02)
+    assert remote.problem.notes == linreg.check(table).problem.notes
+
+
+def test_a_worker_killed_midway_changes_nothing(table, files, client, tmp_path):
+    marker, tester = tmp_path / "killed", os.getpid()
+
+    def fatal(function, part):
+        """The first worker to reach the middle of the file dies there."""
+        if part().index[0] > 15_000 and os.getpid() != tester and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return function(part)
+
+    def executor(function, parts):
+        return cluster.on_cluster(client, partial(fatal, function), parts)
+
+    problem = prepare(
+        scan(files / "one.csv", part_bytes=200_000), Spec(features=("a", "b")), executor=executor
+    )
+    assert marker.exists()
+    np.testing.assert_allclose(
+        problem.coefficients, linreg.fit(table, features=["a", "b"]).parameters, rtol=1e-10
+    )
+
+
+def test_an_unreachable_scheduler_gets_a_clear_error(command, monkeypatch):
+    import socket
+
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        result = command(
+            "fit", DATA / "cities.csv", "--scheduler", f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        )
+    assert result.exit_code == 2
+    assert "Cannot reach a Dask scheduler" in result.stderr
