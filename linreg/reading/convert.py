@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from linreg.reading.numbers import parse_numbers
 from linreg.reading.options import Kind
 from linreg.reading.spellings import SHEET_ERROR
 from linreg.reading.table import Column, Style
+
+_TALL = 200_000
 
 Merges = Mapping[str, Mapping[str, str]]
 """For each column, the spellings of a label that give way to another."""
@@ -64,7 +67,7 @@ def to_pandas(
     numbers = {key: column.name for key, column in pairs if column.kind == "number"}
     matrix = np.empty((len(rows), 0))
     if numbers:
-        matrix = typed[list(numbers)].to_numpy(order="fortran", writable=True)
+        matrix = _matrix(typed[list(numbers)])
     if len(numbers) == len(columns):
         return pd.DataFrame(matrix, rows, list(numbers.values()), copy=False)
     others = {
@@ -76,6 +79,20 @@ def to_pandas(
     }
     arrays = {**dict(zip(numbers.values(), matrix.T, strict=True)), **others}
     return pd.DataFrame({column.name: arrays[column.name] for column in columns}, rows, copy=False)
+
+
+def _matrix(numbers: pl.DataFrame) -> NDArray[np.float64]:
+    if numbers.height < _TALL:
+        return numbers.to_numpy(order="fortran", writable=True)
+    # Most of this copy's time is page faults, and NumPy asks the system for huge pages.
+    matrix = np.empty(numbers.shape, order="F")
+
+    def fill(column: pl.Series, out: NDArray[np.float64]) -> None:
+        np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=out)
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        list(pool.map(fill, numbers, matrix.T))
+    return matrix
 
 
 def _categorical(labels: pl.Series, merges: Mapping[str, str]) -> pd.Categorical:

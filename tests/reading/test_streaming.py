@@ -61,6 +61,11 @@ def test_parts_end_between_rows(write, cells, part_bytes, odd):
     assert [entry.row for entry in source.left_out] == [1, 5, 6, 7, 10, 11]
 
 
+def test_a_tall_file_keeps_its_order_and_gaps():
+    frame = read(b"x,y\n" + b"1.5,2\n3.5,\n" * 110_000).frame
+    np.testing.assert_array_equal(frame, np.tile([[1.5, 2], [3.5, np.nan]], (110_000, 1)))
+
+
 def test_a_total_of_many_parts(write):
     rows = [f"r{row},{row},{3 * row}" for row in range(1000)]
     source = scan(write("\n".join(["k,x,y", *rows, "World,499500,1498500"])), part_bytes=5000)
