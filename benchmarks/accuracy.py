@@ -36,10 +36,11 @@ def accuracy() -> Iterator[Result]:
                 "statsmodels": sm.OLS(y, X).fit().params,
                 "statsmodels QR": sm.OLS(y, X).fit(method="qr").params,
             }
-        truth, errors = certified["coefficients"], certified["std_errors"]
+        truth = certified["coefficients"]
+        errors = _digits(model.terms["std_error"], certified["std_errors"])
         yield Result(
             f"{name}: correct digits",
-            f"{_digits(model.parameters, truth)} (standard errors {_digits(model.terms['std_error'], errors)})",
+            f"{_digits(model.parameters, truth)} (standard errors {errors})",
             ", ".join(f"{peer} {_digits(found, truth)}" for peer, found in peers.items()),
             target="13 (12)",
         )
@@ -47,5 +48,5 @@ def accuracy() -> Iterator[Result]:
 
 def _digits(found: Iterable[float], certified: list[str]) -> str:
     pairs = zip(map(Decimal, found), map(Decimal, certified), strict=True)
-    worst = max(abs(value - truth) / abs(truth or 1) for value, truth in pairs)
+    worst = max(abs(value - truth) / abs(truth or Decimal(1)) for value, truth in pairs)
     return f"{max(0, -np.log10(max(float(worst), 1e-15))):.1f}"

@@ -120,8 +120,10 @@ def users() -> Iterator[Result]:
         for page in pages:
             page.context.close()
         time.sleep(150)
-        found = f"{before / 1e6:.0f} MB before, {during / 1e6:.0f} MB with them, {memory().rss / 1e6:.0f} MB after"
-        yield Result("Ten users: the server's memory, and 150 s after they leave", found)
+        found = ", ".join(f"{size / 1e6:.0f} MB" for size in (before, during, memory().rss))
+        yield Result(
+            "The server's memory before, with ten users, and 150 s after they leave", found
+        )
 
 
 def _open(browser: Browser, address: str, landmark: str, draws: bool = True) -> Page:

@@ -83,8 +83,8 @@ def descents() -> Iterator[Result]:
 
 
 def files() -> Iterator[Result]:
-    for (work, ours, peer, theirs), most in zip(reading.measure(), (1.3, 2.5), strict=True):
-        yield versus(work, ours, peer, theirs, f"{1 / most:.2f}×")
+    for found, most in zip(reading.measure(), (1.3, 2.5), strict=True):
+        yield versus(*found, f"{1 / most:.2f}×")
     with tempfile.TemporaryDirectory() as folder:
         big, small = Path(folder, "big.csv"), Path(folder, "small.csv")
         pl.from_pandas(table(1_000_000, 20)).write_csv(big, float_precision=6)
