@@ -39,12 +39,15 @@ function followSize(plot) {
 /** Call `report` with where a plot was clicked, unless it proves to be a double click. */
 function onPlotClick(plot, report) {
   let waiting;
-  plot.on("plotly_click", ({ event }) => {
+  // Plotly's own click event needs a hover first, which a tap or a quick click does not give.
+  plot.addEventListener("click", (event) => {
+    if (!isInPlotArea(event)) return;
     const place = placeOf(plot, event);
     clearTimeout(waiting);
-    waiting = setTimeout(() => report(place), 180);
+    waiting = setTimeout(() => report(place), 250);
   });
-  plot.on("plotly_doubleclick", () => clearTimeout(waiting));
+  // The second click is announced after the double click.
+  plot.on("plotly_doubleclick", () => setTimeout(() => clearTimeout(waiting)));
 }
 
 /** A still chart. It reports the `customdata` of the points that are clicked or selected. */

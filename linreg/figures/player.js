@@ -160,12 +160,15 @@ linreg.Player = class {
       if (this.content.reportPauses) this.send("paused", +this.root.dataset.step);
     }
     this.render();
-    // Plotly takes long over a figure, so it gets one at a time, between frames.
-    for (const [name, chore] of this.chores) {
-      this.chores.delete(name);
-      setTimeout(chore);
-      break;
-    }
+    if (this.chores.size) setTimeout(() => this.doChore());
+  }
+
+  /** Plotly takes long over a figure, so it gets one at a time, between frames. It would drop a drag. */
+  doChore() {
+    const [[name, chore] = []] = this.chores;
+    if (!chore || this.root.querySelector(".plot:active")) return;
+    this.chores.delete(name);
+    chore();
   }
 
   /** Have Plotly draw a view: with the path as real traces when at rest, and without in motion. */

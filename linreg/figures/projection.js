@@ -44,6 +44,10 @@ function placeOf(plot, { clientX, clientY }) {
   return [xaxis.p2c(clientX - box.left - xaxis._offset), yaxis.p2c(clientY - box.top - yaxis._offset)];
 }
 
+function isInPlotArea({ target }) {
+  return target.matches(".nsewdrag");
+}
+
 function cameraOf(plot) {
   return plot._fullLayout?.scene?._scene?.getCamera();
 }

@@ -82,7 +82,7 @@ def test_zoom_and_camera_survive_and_the_canvas_lands_on_plotlys_markers(visit):
     drag(page, "contour", (0.35, 0.15), (0.85, 0.7))
     page.wait_for_timeout(500)
     moved = page.evaluate(state)
-    assert all(abs(a - b) > 0.01 for a, b in zip(before, moved, strict=True))
+    assert np.abs(np.subtract(before, moved)).min() > 0.01, (before, moved)
     enter(page, "Learning rate α", 0.02)
     enter(page, "Epochs", 9000)
     expect(page.locator(ROOT)).to_contain_text("of 9,000")
@@ -115,6 +115,9 @@ def test_a_click_on_the_contour_map_starts_there(visit):
     at_rest(page)
     plot = page.locator("[data-view=contour] .plot")
     x, y = plot.evaluate("plot => linreg.projectionOf(plot).toPixel(10, 8)")
+    plot.dblclick(position={"x": x, "y": y})
+    page.wait_for_timeout(1000)
+    assert page.get_by_text("Point", exact=True).count() == 0
     plot.click(position={"x": x, "y": y})
     expect(page.get_by_text("Point", exact=True)).to_be_visible()
     settle(page)
