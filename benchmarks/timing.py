@@ -52,6 +52,8 @@ def race(
         for name, each in {"": ours, **peers}.items():
             time.sleep(0.2)  # Lets the last contestant's worker threads stop spinning.
             seconds, answers[name] = timed(each)
+            if seconds < 1:  # Again at once, while its allocator still holds warm memory.
+                seconds = min(seconds, timed(each)[0])
             best[name] = min(best[name], seconds)
         for name in peers:
             (agree or _equal)(answers[""], answers[name])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -15,7 +16,9 @@ Positions = NDArray[np.uint32]
 # Sums may be reordered, so that they vectorise; NaN and infinity must still propagate.
 compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
-TILE_ROWS = 512
+TILE_ROWS, TILE_COLUMNS = 512, 48
+"""So much of a table stays in a core's own cache."""
+ROWS_AHEAD = 8
 
 
 @compiled
@@ -46,6 +49,8 @@ def descend(
         for start in range(0, count, batch_size):
             size = min(batch_size, count - start)
             for i in range(start, start + size):
+                if n >= 8 and run_length > 1 and i + ROWS_AHEAD < count:
+                    _fetch_row(rows, order[i + ROWS_AHEAD])
                 row = order[i]
                 error = -rows[row, n]
                 for j in range(n):
@@ -126,16 +131,41 @@ def _cast_to_pointer(typing_context: Any, address: Any) -> Any:
     return pointer(address), generate
 
 
+def _hint_to_cache(typing_context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        to_read, nearest, as_data = flag(0), flag(3), flag(1)
+        builder.call(prefetch, [builder.inttoptr(arguments[0], pointer), to_read, nearest, as_data])
+
+    return numba.void(address), generate
+
+
 _pointer: Any = intrinsic(_cast_to_pointer)
+_prefetch: Any = intrinsic(_hint_to_cache)
+
+
+@numba.njit(inline="always")
+def _fetch_row(rows: Array, row: int) -> None:
+    """Have the processor load a row while it works on earlier ones."""
+    first = np.int64(rows.ctypes.data) + np.int64(row) * rows.strides[0]
+    for offset in range(0, rows.strides[0], 64):
+        _prefetch(first + offset)
 
 
 @compiled
 def _scatter(addresses: Any, shift: Array, scale: Array, places: Positions, out: Array) -> None:
-    first = out.shape[1] - len(addresses)
-    for i, place in enumerate(places):
-        out[place, 0] = 1.0
+    first, tile = out.shape[1] - len(addresses), np.ones((min(128, len(places)), out.shape[1]))
+    for start in range(0, len(places), 128):
+        size = min(128, len(places) - start)
         for j in range(len(addresses)):
-            out[place, first + j] = (_pointer(addresses[j])[i] - shift[j]) * scale[j]
+            column, centre, factor = _pointer(addresses[j] + 8 * start), shift[j], scale[j]
+            for i in range(size):
+                tile[i, first + j] = (column[i] - centre) * factor
+        for i, place in enumerate(places[start : start + size]):
+            for j in range(out.shape[1]):
+                out[place, j] = tile[i, j]
 
 
 @compiled
@@ -152,9 +182,11 @@ def _cross_products(addresses: Any, count: int, origin: Array) -> tuple[Array, A
         for j in range(n - 1):
             column = numba.carray(_pointer(addresses[j] + 8 * start), size)
             low[j], high[j] = _load(column, origin[j], tile[j + 1], low[j], high[j])
-        for i in range(0, padded, 3):
-            for j in range(i, padded, 3):
-                _nine_products(tile, size, i, j, products)
+        for left in range(0, padded, TILE_COLUMNS):
+            right = min(left + TILE_COLUMNS, padded)
+            for i in range(0, right, 3):
+                for j in range(max(i, left), right, 3):
+                    _nine_products(tile, size, i, j, products)
     return products[:n, :n], low, high
 
 

@@ -1,7 +1,7 @@
 """A fitted model. It holds no rows."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from linreg.basis import Basis
 from linreg.design import Array, Design
 from linreg.errorshape import ErrorShape
 from linreg.files import replacing
-from linreg.prediction import columns_like, score
+from linreg.prediction import NUMBERS, columns_like, score
 from linreg.reading import read
 from linreg.settings import Settings, Spec, Status
 from linreg.solution import Solution
@@ -99,22 +99,18 @@ class Model:
 
         A row that cannot be scored gets NaN, and a warning says why.
         """
-        scored = self.score(rows, level)
-        if len(failed := scored["problem"][scored["prediction"].isna()]):
+        scored = self._scored(rows, level, ["prediction", "lower", "upper"])
+        if len(failed := scored.pop("problem")[scored["prediction"].isna()]):
             reasons = words.listing(failed.unique().tolist(), 3)
             message = f"No prediction for {words.count(len(failed), 'row')}: {reasons}."
             warnings.warn(message, stacklevel=2)
-        return scored[["prediction", "lower", "upper"]]
+        return scored
 
     def score(
         self, rows: pd.DataFrame | Mapping[str, Any] | str | Path, level: float = 0.95
     ) -> pd.DataFrame:
         """All that is known of each row; `linreg.prediction.score` lists the columns."""
-        if isinstance(rows, Mapping):
-            rows = pd.DataFrame([rows] if all(map(np.isscalar, rows.values())) else rows)
-        frame = read(rows, like=columns_like(self.design)).frame
-        index = rows.index if isinstance(rows, pd.DataFrame) else pd.RangeIndex(len(frame))
-        return score(self, frame, level).set_axis(index)
+        return self._scored(rows, level, NUMBERS)
 
     def save(self, path: str | Path) -> None:
         """Write the model as JSON, for `linreg.load`. A failure leaves an older file as it was."""
@@ -143,6 +139,13 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self.equation} ({self.method}, {self.status})>"
+
+    def _scored(self, rows: Any, level: float, wanted: Sequence[str]) -> pd.DataFrame:
+        if isinstance(rows, Mapping):
+            rows = pd.DataFrame([rows] if all(map(np.isscalar, rows.values())) else rows)
+        frame = read(rows, like=columns_like(self.design)).frame
+        index = rows.index if isinstance(rows, pd.DataFrame) else pd.RangeIndex(len(frame))
+        return score(self, frame, level, wanted).set_axis(index)
 
     @cached_property
     def _std_errors(self) -> Array:

@@ -1,5 +1,6 @@
 """The cost, its gradient and its curvature."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,7 +18,8 @@ class Objective:
 
     def residuals(self, points: Array) -> Array:
         """h(x) − y of each row, for each point along the last axis."""
-        return points @ self.rows[:, :-1].T - self.rows[:, -1]
+        with blas_for(self.rows.shape[1]) if points.size > 1000 else nullcontext():
+            return points @ self.rows[:, :-1].T - self.rows[:, -1]
 
     def cost(self, points: Array) -> Array:
         """J = Σ(h(x) − y)² / 2m."""

@@ -7,7 +7,6 @@ are dealt at random onto several piles on disk, so that a sorted file is as good
 
 import math
 from collections.abc import Iterator
-from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,12 +14,10 @@ import numpy as np
 import psutil
 
 from linreg import kernels
-from linreg.blocks import Block
 from linreg.coordinates import Coordinates
 from linreg.design import Array
 from linreg.errors import InputError
 from linreg.reading.table import Table
-from linreg.threads import in_threads
 
 PILE_BYTES = 64_000_000
 CACHED_CELLS = 200_000
@@ -45,14 +42,8 @@ def in_memory(coordinates: Coordinates, seed: int) -> Array:
             "which is more than is free. Use fewer rows or inputs."
         )
     pile, where = np.empty((problem.rows, width)), places(problem.rows, seed)
-
-    def place(item: tuple[int, Block]) -> None:
-        start, block = item
-        coordinates.fill(block, where[start : start + len(block)], pile)
-
-    blocks = list(problem.blocks())
-    list(
-        in_threads(place, list(zip(accumulate(map(len, blocks), initial=0), blocks, strict=False)))
+    problem.on_blocks(
+        lambda block, start: coordinates.fill(block, where[start : start + len(block)], pile)
     )
     return pile
 

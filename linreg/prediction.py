@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,11 +15,13 @@ from linreg.design import Array, Design, Values, Variable
 from linreg.errors import InputError
 from linreg.reading import match_name
 from linreg.reading.table import Column
+from linreg.threads import blas_for, in_threads
 
 if TYPE_CHECKING:
     from linreg.model import Model
 
 NUMBERS = ("prediction", "exact", "lower", "upper", "mean_lower", "mean_upper", "leverage")
+CHUNK_CELLS = 500_000
 
 
 def columns_like(design: Design) -> dict[str, Column]:
@@ -38,28 +41,37 @@ def estimate(model: Model, values: Values, level: float = 0.95) -> dict[str, Arr
         raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
     basis, solution, restore = model.basis, model.solution, model.design.target.restore
     matrix = basis.matrix(values)
-    prediction = restore(basis.predict(matrix, model.theta))
+    fitted = basis.predict(matrix, model.theta)
+    prediction = restore(fitted)
     if solution is None:
         return dict.fromkeys(NUMBERS, np.full(len(matrix), np.nan)) | {"prediction": prediction}
-    exact, leverage = basis.predict(matrix, solution.theta), solution.leverage(matrix)
+    exact = fitted if model.status == "exact" else basis.predict(matrix, solution.theta)
+    leverage = solution.leverage(matrix)
     width = stdtrit(solution.degrees_of_freedom, (1 + level) / 2) * solution.residual_error
     case, mean = width * np.sqrt(1 + leverage), width * np.sqrt(leverage)
     ends = map(restore, (exact, exact - case, exact + case, exact - mean, exact + mean))
     return dict(zip(NUMBERS, (prediction, *ends, leverage), strict=True))
 
 
-def score(model: Model, frame: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
+def score(
+    model: Model, frame: pd.DataFrame, level: float = 0.95, wanted: Sequence[str] = NUMBERS
+) -> pd.DataFrame:
     """The `NUMBERS` for each row of a typed frame, and the `problem` of any that has none."""
     variables = model.design.active_inputs
     columns = {v.name: frame[_column_for(v, frame)] for v in variables}
     cases = Block(frame.index, {v.name: v.encode(columns[v.name]) for v in variables})
-    scored = {name: np.empty(len(frame)) for name in NUMBERS}
-    size = max(200_000 // len(model.theta), 256)
-    with np.errstate(all="ignore"):
-        for start in range(0, max(len(frame), 1), size):
-            rows = slice(start, start + size)
-            for name, numbers in estimate(model, cases.take(rows).values, level).items():
-                scored[name][rows] = numbers
+    scored = {name: np.empty(len(frame)) for name in wanted}
+    size = max(CHUNK_CELLS // len(model.theta), 256)
+
+    def fill(start: int) -> None:
+        rows = slice(start, start + size)
+        with np.errstate(all="ignore"):
+            found = estimate(model, cases.take(rows).values, level)
+        for name in wanted:
+            scored[name][rows] = found[name]
+
+    with blas_for(len(model.theta)):
+        list(in_threads(fill, range(0, max(len(frame), 1), size)))
     failed = np.flatnonzero(~np.isfinite(scored["prediction"]))
     problems = np.full(len(failed), "a value is infinite or too large", dtype=object)
     for variable in reversed(variables if len(failed) else ()):

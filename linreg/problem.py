@@ -1,8 +1,10 @@
 """A table and a spec, ready for any method."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +17,9 @@ from linreg.selection import Selection
 from linreg.settings import Spec
 from linreg.solution import EPSILON, Solution
 from linreg.summary import Summary
+from linreg.threads import blas_for, in_threads
+
+T = TypeVar("T")
 
 SAMPLE_ROWS = 2_000
 
@@ -70,6 +75,19 @@ class Problem:
     def blocks(self) -> Iterator[Block]:
         """The rows used, in order."""
         return self.selection.blocks(self.design, self.rows)
+
+    def on_blocks(self, function: Callable[[Block, int], T]) -> list[T]:
+        """Call `function` on every core with each block and the position of its first row."""
+        found: list[T] = []
+        start = 0
+        for part in self.selection.parts:
+            blocks = list(self.selection.blocks_of(part, self.design, self.rows))
+            *starts, start = accumulate(map(len, blocks), initial=start)
+            with blas_for(len(self.design.kept)):
+                found += in_threads(
+                    lambda pair: function(*pair), [*zip(blocks, starts, strict=True)]
+                )
+        return found
 
     def take(self, positions: ArrayLike) -> Block:
         """The rows at these positions among the rows used, in rising order."""

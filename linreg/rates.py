@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from linreg.blocks import BLOCK_CELLS
 from linreg.design import Array
 from linreg.objective import Objective
+from linreg.threads import in_threads
 
 GENTLE = 0.1
 """The share of the way that a step goes in a round bowl. All the way leaves nothing to watch."""
@@ -35,12 +37,14 @@ def find_rates(objective: Objective, piles: Iterable[Array], rows: int, batch_si
     # A batch's λmax is at most its mean ‖x‖². The worst is the shortest batch of the largest rows.
     shortest = rows % batch_size or batch_size
     largest = np.empty(0)
+
+    def top(norms: Array) -> Array:
+        return np.partition(norms, -shortest)[-shortest:] if len(norms) > shortest else norms
+
     for pile in piles:
-        norms = np.einsum("ij,ij->i", pile[:, :-1], pile[:, :-1])
-        if shortest == 1:
-            norms = norms.max(keepdims=True)
-        norms = np.concatenate([largest, norms])
-        largest = np.partition(norms, -shortest)[-shortest:] if len(norms) > shortest else norms
+        parts = np.array_split(pile[:, :-1], 1 + pile.size // BLOCK_CELLS)
+        found = in_threads(lambda X: top(np.einsum("ij,ij->i", X, X)).copy(), parts)
+        largest = top(np.concatenate([largest, *found]))
     highest = min(highest, batch_size / largest.max())
     enough = PROGRESS_PER_EPOCH * batch_size / (flattest * rows) if flattest else np.inf
     return Rates(float(2 / largest.mean()), float(min(highest, enough)), float(highest))

@@ -39,10 +39,12 @@ class Selection:
     def blocks(self, design: Design, rows: int) -> Iterator[Block]:
         """The `rows` rows used, in order."""
         for part in self.parts:
-            if rows == self.source.row_count:
-                yield from filter(len, split(design, part()))
-            else:
-                yield from complete_blocks(design, self.spec.exclude, part)
+            yield from self.blocks_of(part, design, rows)
+
+    def blocks_of(self, part: Part, design: Design, rows: int) -> Iterator[Block]:
+        if rows == self.source.row_count:
+            return filter(len, split(design, part()))
+        return complete_blocks(design, self.spec.exclude, part)
 
     def summarise(self, design: Design) -> Summary:
         summary = merge(self.map(partial(_summarise_part, design, self.spec.exclude)))

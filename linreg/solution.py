@@ -49,8 +49,8 @@ class Solution:
 
     def leverage(self, matrix: Array) -> Array:
         with blas_for(len(self.theta)):
-            whitened = matrix @ self.inverse_factor
-        return np.einsum("ij,ij->i", whitened, whitened)
+            whitened = self.inverse_factor.T @ matrix.T
+        return np.einsum("ji,ji->i", whitened, whitened)
 
 
 def origin_of(summary: Summary, intercept: bool) -> Array:

@@ -12,7 +12,7 @@ from linreg.checks import effects, findings, inference, missing
 from linreg.checks.diagnostics import ALONE, row_table
 from linreg.checks.findings import Finding
 from linreg.checks.sample import SampleFit, fit_sample
-from linreg.checks.shape import error_shape
+from linreg.checks.shape import Unevenness, error_shape, unevenness
 from linreg.checks.validation import CrossValidation, Forecast, forecast
 from linreg.errors import InputError
 from linreg.errorshape import ErrorShape
@@ -80,14 +80,16 @@ class Check:
             with blas_for(len(problem.exact.theta)):
                 found += missing.curvature(problem, fit)
                 found += missing.interaction(problem, fit)
-            found += findings.uneven_spread(problem, fit)
+            found += findings.uneven_spread(problem, self._unevenness)
             found += findings.few_rows(problem, fit)
         return [*found, *findings.collinearity(problem)]
 
     @cached_property
     def error_shape(self) -> ErrorShape:
-        fit = fit_sample(self.problem) if self._faulty_rows else self._sample
-        return error_shape(self.problem, self.rows, fit)
+        if not self._faulty_rows:
+            return error_shape(self.problem, self.rows, self._sample, self._unevenness)
+        whole = fit_sample(self.problem)
+        return error_shape(self.problem, self.rows, whole, unevenness(self.problem, whole))
 
     @cached_property
     def verdict(self) -> tuple[str, str]:
@@ -201,3 +203,7 @@ class Check:
     def _sample(self) -> SampleFit:
         """Without the faulty rows, so that one mistyped cell raises one warning, not three."""
         return fit_sample(self.problem, self._faulty_rows)
+
+    @cached_property
+    def _unevenness(self) -> Unevenness | None:
+        return unevenness(self.problem, self._sample)

@@ -30,8 +30,8 @@ def row_table(problem: Problem) -> pd.DataFrame:
     solution = problem.exact
     spare, error = solution.degrees_of_freedom, solution.residual_error
     stride = 1 if isinstance(problem.source, Table) else problem.rows // STREAMED_ROWS + 1
-    tables, start = [], 0
-    for block in problem.blocks():
+
+    def of_block(block: Block, start: int) -> pd.DataFrame:
         matrix, fitted, missed = residuals(problem, block)
         leverage = np.minimum(solution.leverage(matrix), 1)
         rest = np.where((leverage < ALONE) & (not problem.perfect), 1 - leverage, np.nan)
@@ -52,6 +52,6 @@ def row_table(problem: Problem) -> pd.DataFrame:
         if stride > 1:
             extremes = [np.argmax(leverage), *np.argsort(np.nan_to_num(cooks))[-5:]]
             table = table.iloc[np.union1d(np.arange(0, len(block), stride), extremes)]
-        tables.append(table)
-        start += len(block)
-    return pd.concat(tables)
+        return table
+
+    return pd.concat(problem.on_blocks(of_block))

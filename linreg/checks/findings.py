@@ -11,7 +11,7 @@ from linreg import words
 from linreg.checks.diagnostics import residuals
 from linreg.checks.inference import inflation
 from linreg.checks.sample import SampleFit
-from linreg.checks.shape import SIGNIFICANT, unevenness
+from linreg.checks.shape import SIGNIFICANT, Unevenness
 from linreg.problem import Problem
 from linreg.settings import Spec
 from linreg.verdict import size_of
@@ -96,8 +96,8 @@ def disguised_target(problem: Problem) -> Iterator[Finding]:
         )
 
 
-def uneven_spread(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
-    if not (spread := unevenness(problem, fit)):
+def uneven_spread(problem: Problem, spread: Unevenness | None) -> Iterator[Finding]:
+    if not spread:
         return
     target, spec = problem.design.target, problem.spec
     low, high = "for low predictions", "for high ones"

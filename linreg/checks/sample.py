@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,12 +33,12 @@ class SampleFit:
     def spare(self) -> int:
         return len(self.block) - self.span.shape[1] - len(self.added)
 
-    @property
+    @cached_property
     def usable(self) -> NDArray[np.bool_]:
         """The rows that can be predicted from the others."""
         return self.leverage < ALONE
 
-    @property
+    @cached_property
     def held_out(self) -> Array:
         """Each usable row's error had the fit not seen it."""
         return self.residuals[self.usable] / (1 - self.leverage[self.usable])
@@ -46,7 +47,7 @@ class SampleFit:
     def squares(self) -> float:
         return float(self.residuals @ self.residuals)
 
-    @property
+    @cached_property
     def error(self) -> float:
         return float(np.sqrt(np.mean(self.held_out**2))) if self.usable.any() else np.inf
 

@@ -41,28 +41,29 @@ def unevenness(problem: Problem, fit: SampleFit) -> Unevenness | None:
         return None
     numeric = [v.name for v in problem.design.active_inputs if len(v.levels) <= 2]
     along = {None: fit.fitted} | {name: fit.block.values[name] for name in numeric}
-    ranks, found = _ranks(errors), []
+    found: list[Unevenness] = []
     for name, every in along.items():
         values = every[fit.usable]
-        low, high = np.quantile(values, [1 / 3, 2 / 3])
+        low, high = np.quantile(np.sort(values), [1 / 3, 2 / 3])  # Sorting first is faster.
         ends = (values <= low, values >= high) if low < high else (values < low, values > high)
         ends = tuple(end if end.any() else values == low for end in ends)
         spread = Unevenness(
-            name, *(float(np.mean(errors[end]) * np.sqrt(np.pi / 2)) for end in ends)
+            name, *(float(errors @ end / end.sum() * np.sqrt(np.pi / 2)) for end in ends)
         )
         if spread.ratio >= UNEVEN_FROM_RATIO:
-            z = abs(ranks @ _ranks(values)) * np.sqrt(len(errors))
+            z = abs(_ranks(errors) @ _ranks(values)) * np.sqrt(len(errors))
             found += [spread] if 2 * ndtr(-z) * len(along) < SIGNIFICANT else []
     return max(found, key=lambda each: (each.input is None, each.ratio), default=None)
 
 
-def error_shape(problem: Problem, rows: pd.DataFrame, fit: SampleFit) -> ErrorShape:
+def error_shape(
+    problem: Problem, rows: pd.DataFrame, fit: SampleFit, uneven: Unevenness | None
+) -> ErrorShape:
     leverage = rows["leverage"]
     highest = float(leverage[leverage < ALONE].max()) if (leverage < ALONE).any() else 1.0
     if problem.perfect or fit.spare < 3:
         return ErrorShape(highest)
     errors, fitted = fit.held_out, fit.fitted[fit.usable]
-    uneven = unevenness(problem, fit)
     if not uneven and _is_bell(errors * np.sqrt(1 - fit.leverage[fit.usable])):
         return ErrorShape(highest)
     fault = "uneven" if uneven else "not bell-shaped"
