@@ -102,6 +102,7 @@ def users() -> Iterator[Result]:
             go(page, "Predict" if number % 2 else "Train")
             return page
 
+        arrive(10).context.close()  # Loads the libraries, so that they do not count as growth.
         before = memory().rss
         pages = [arrive(number) for number in range(10)]
         for number, page in enumerate(pages):

@@ -101,7 +101,7 @@ sections = {
     "Why": show_why,
     "Reach a goal": lambda: cases.goal_seek(model, case),
     "Scenarios": lambda: cases.scenarios(model, case, level),
-    "Score a file": lambda: takeaway.score(model, level, None if opened else session.desk.origin),
+    "Score a file": lambda: takeaway.score(model, level, None if opened else session.desk),
 }
 for tab, show in zip(
     st.tabs(list(sections), key="predict tab", on_change="rerun"), sections.values(), strict=True

@@ -17,6 +17,7 @@ from linreg.reading import ReadOptions
 from linreg.settings import Settings, Spec
 from parts.catalogue import DATA, SAMPLES, Example
 from parts.desk import Desk, Origin, problem_of
+from parts.leaving import presence
 
 MAX_RUNS = 8
 
@@ -63,7 +64,7 @@ class Session:
                 if name == page or old.problem is not problem:
                     self.jobs.pop(name).stop()
             job = self.jobs[page] = Job(problem, settings)
-        _stopped_on_leaving()[page] = job
+        presence().jobs[page] = job
         return job
 
     def model(self) -> Model:
@@ -92,6 +93,7 @@ class Session:
 
 
 def session() -> Session:
+    presence()
     if "session" not in st.session_state:
         try:
             st.session_state.session = Session(_first_desk())
@@ -154,13 +156,3 @@ def _started_on(path: Path) -> Desk:
 @st.cache_resource(max_entries=1, show_spinner=False)
 def _shelf(path: Path, modified: float) -> list[Problem]:
     return []
-
-
-def _stop(jobs: dict[str, Job]) -> None:
-    for job in jobs.values():
-        job.stop()
-
-
-@st.cache_resource(scope="session", on_release=_stop, show_spinner=False)
-def _stopped_on_leaving() -> dict[str, Job]:
-    return {}

@@ -12,7 +12,7 @@ from linreg.export.recipe import MAX_TERMS
 from linreg.export.report import embedded
 from linreg.reading import ReadOptions, Table
 from linreg.scoring import score_file
-from parts.desk import Origin
+from parts.desk import Desk
 from parts.state import Session
 from parts.widgets import attempt, markdown
 
@@ -62,12 +62,12 @@ def open_model(session: Session) -> None:
             st.button("Back to the table's fit", on_click=setattr, args=(session, "opened", None))
 
 
-def score(model: Model, level: float, origin: Origin | None) -> None:
+def score(model: Model, level: float, desk: Desk | None) -> None:
     file = st.file_uploader("A file with the same inputs")
     content: Any = file and file.getvalue()
     options, only_blank = ReadOptions(), False
-    source = origin and st.session_state.session.desk.problem.source
-    if not file and origin and isinstance(source, Table):
+    if not file and desk and isinstance(source := desk.problem.source, Table):
+        origin = desk.origin
         blank = int(source.frame[model.target].isna().sum())
         choices = {
             False: "Every row",

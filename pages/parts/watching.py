@@ -17,7 +17,7 @@ from parts.state import session
 from parts.widgets import markdown
 
 QUICK_SECONDS = 0.15
-"""A job that ends within this is sent whole. A longer one is streamed."""
+"""A job that takes no more than this for each run is sent whole. A longer one is streamed."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def choose_angle() -> Angle:
 
 def watch(job: Job, show: Callable[[list[Run], bool], None]) -> None:
     """Call `show` with the runs and whether they are live, again and again while they are."""
-    job.runs(wait=QUICK_SECONDS)
+    job.runs(wait=QUICK_SECONDS * min(len(job.settings), 4))
     live = job.running
 
     @st.fragment(run_every=0.5 if live else None)
