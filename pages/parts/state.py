@@ -17,7 +17,7 @@ from linreg.reading import ReadOptions
 from linreg.settings import Settings, Spec
 from parts.catalogue import DATA, SAMPLES, Example
 from parts.desk import Desk, Origin, problem_of
-from parts.leaving import presence
+from parts.leaving import watch_for_leaving
 
 MAX_RUNS = 8
 
@@ -64,7 +64,6 @@ class Session:
                 if name == page or old.problem is not problem:
                     self.jobs.pop(name).stop()
             job = self.jobs[page] = Job(problem, settings)
-        presence().jobs[page] = job
         return job
 
     def model(self) -> Model:
@@ -93,13 +92,13 @@ class Session:
 
 
 def session() -> Session:
-    presence()
     if "session" not in st.session_state:
         try:
             st.session_state.session = Session(_first_desk())
         except InputError as error:
             st.session_state.session = Session(_desk(_sample("cities")), error=str(error))
         st.query_params.clear()
+    watch_for_leaving(st.session_state.session)
     return st.session_state.session
 
 
