@@ -11,6 +11,7 @@ import pandas as pd
 
 from linreg import cluster
 from linreg.checks import Check
+from linreg.files import refuse_overwriting
 from linreg.fitting import make_model, train
 from linreg.model import Model
 from linreg.preparation import prepare
@@ -98,6 +99,7 @@ def fit(
     'y = 1 + 2 × x'
     """
     _refuse_unknown(options, FitKeywords)
+    refuse_overwriting([table], [save, report])
     if report is not None:
         from linreg.export import report_writer
 

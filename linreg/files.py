@@ -1,7 +1,7 @@
-"""Writing a file so that it is either complete or untouched."""
+"""Writing a file so that it is either complete or untouched, and never over one in use."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import copymode
@@ -31,3 +31,21 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def refuse_overwriting(sources: Iterable[object], outputs: Iterable[str | Path | None]) -> None:
+    """No output may be a source, a table in a source folder, or another output."""
+    taken = [Path(s).expanduser().resolve() for s in sources if isinstance(s, str | Path)]
+    for output in filter(None, outputs):
+        path = Path(output).expanduser().resolve()
+        is_table = path.is_file() and path.suffix.lower() not in (".json", ".html", ".htm")
+        if any(
+            path == other
+            or (is_table and path.is_relative_to(other))
+            or (path.is_file() and other.exists() and path.samefile(other))
+            for other in taken
+        ):
+            raise InputError(
+                f"Writing {output} would overwrite a file in use. Choose another name."
+            )
+        taken.append(path)

@@ -29,13 +29,13 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def amount(value: float, style: Style, digits: int = 4) -> str:
-    """A number in its column's own dress: $1,200 or 9.7%."""
+    """A number in its column's own dress: $1,200, 9.7% or 12 kg."""
     if not math.isfinite(value):
         return number(value)
     if style.percent:
         return number(100 * value, digits) + "%"
     sign = "−" if value < 0 else ""
-    return sign + style.currency + number(abs(value), digits)
+    return sign + style.currency + number(abs(value), digits) + f" {style.unit}".rstrip()
 
 
 def power_of_ten(value: float) -> float:

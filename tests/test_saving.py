@@ -86,3 +86,11 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         file.write(b"half")
         raise KeyboardInterrupt
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("model.json", "old")]
+
+
+def test_nothing_is_saved_over_the_table_or_a_file_of_its_folder(write):
+    path = write("x,y / 1,2 / 2,5 / 3,5")
+    for source in (path, path.parent):
+        with pytest.raises(linreg.InputError, match="would overwrite"):
+            linreg.fit(source, save=path)
+    assert path.read_text().startswith("x,y")

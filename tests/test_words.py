@@ -31,3 +31,7 @@ def test_listings():
         "a and b",
         "a, b, c and 1 more",
     ]
+
+
+def test_an_amount_carries_the_unit_that_its_cells_had():
+    assert words.amount(-12.5, Style(unit="kg")) == "−12.5 kg"

@@ -14,7 +14,7 @@ import linreg
 from linreg import words
 from linreg.cli import options, printing
 from linreg.errors import InputError
-from linreg.files import replacing
+from linreg.files import refuse_overwriting, replacing
 from linreg.reading import ReadOptions
 
 DIVERGED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -69,7 +69,6 @@ def app(file: Path | None, port: int | None) -> None:
 @options.reading
 def fit(file: str, as_json: bool, **given: Any) -> None:
     """Fit a table in a file, or in a folder of files."""
-    _refuse_overwriting([file], given["save"], given["report"])
     with printing.progress_bar() as progress:
         model = linreg.fit(file, progress=progress, **options.keywords(given))
     if as_json:
@@ -109,7 +108,7 @@ def predict(
     """Write FILE's rows as CSV, each with a saved MODEL's prediction and range."""
     from linreg.scoring import score_file
 
-    _refuse_overwriting([model, file], output)
+    refuse_overwriting([model, file], [output])
     fitted, reading = linreg.load(model), ReadOptions(**options.keywords(given))
     destination: AbstractContextManager[BinaryIO] = (
         replacing(output) if output else nullcontext(sys.stdout.buffer)
@@ -127,13 +126,3 @@ def predict(
     if scored[1]:
         failed = f"{scored[1]:,} of {words.count(scored[0], 'row')}"
         click.echo(f"{failed} could not be scored; the note column says why.", err=True)
-
-
-def _refuse_overwriting(sources: list[str], *outputs: str | None) -> None:
-    taken = {Path(source).resolve() for source in sources}
-    for output in filter(None, outputs):
-        if Path(output).resolve() in taken:
-            raise InputError(
-                f"Writing {output} would overwrite a file in use. Choose another name."
-            )
-        taken.add(Path(output).resolve())

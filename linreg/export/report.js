@@ -21,7 +21,7 @@ function amount(value) {
   if (!Number.isFinite(value)) return "–";
   const size = Math.abs(value) * (target.style.percent ? 100 : 1);
   const digits = size.toLocaleString("en", size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
-  return (value < 0 ? "−" : "") + (target.style.percent ? `${digits}%` : target.style.currency + digits);
+  return (value < 0 ? "−" : "") + (target.style.percent ? `${digits}%` : `${target.style.currency}${digits} ${target.style.unit}`.trim());
 }
 
 function answer() {

@@ -7,7 +7,7 @@ from typing import Protocol
 import polars as pl
 
 from linreg.reading.options import Kind
-from linreg.reading.table import LeftOut
+from linreg.reading.table import LeftOut, Style
 
 
 class Block(Protocol):
@@ -56,6 +56,8 @@ class Layout:
     """Whether spaces part the cells, so that a missing cell shifts those after it."""
     stored: Mapping[str, Kind | None] | None = None
     """For a DataFrame or Parquet file, whose rows are all data: the kind each dtype gives."""
+    shown: Mapping[str, Style] = field(default_factory=dict)
+    """For a workbook: the percent sign or currency that a column is formatted with."""
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
 

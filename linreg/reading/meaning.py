@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from linreg.reading.dates import ORDERS
 from linreg.reading.evidence import Evidence
@@ -24,6 +24,7 @@ class Given:
     styles: tuple[Style | None, ...]
     options: ReadOptions
     usual_decimal: str
+    shown: Mapping[str, Style] = field(default_factory=dict)
 
 
 def given_for(
@@ -63,6 +64,9 @@ def decide(evidence: Sequence[Evidence], given: Given) -> tuple[tuple[Column, ..
         style, notes = Style(), list[str]()
         if kind == "number":
             style, notes = _number_style(found, trained, marks, given)
+            if not trained and (shown := given.shown.get(name)):
+                currency = style.currency or shown.currency
+                style = replace(style, percent=style.percent or shown.percent, currency=currency)
         elif kind == "date":
             style, notes = _date_style(found, trained, orders, given.options.date_order)
         elif chosen is None:
@@ -70,9 +74,7 @@ def decide(evidence: Sequence[Evidence], given: Given) -> tuple[tuple[Column, ..
         columns.append(Column(name, kind, style))
         for note in notes:
             doubts[note].append(name)
-    return tuple(columns), [note.replace("{}", listed(names), 1) for note, names in doubts.items()][
-        :8
-    ]
+    return tuple(columns), [note.replace("{}", listed(names), 1) for note, names in doubts.items()]
 
 
 def _readable(found: Evidence) -> tuple[int, int, int]:

@@ -104,7 +104,7 @@ def read_through(
     first = next(grids)
     layout, settings = first.layout, first.settings
     given = given_for(layout.names, options, like, layout.stored or {}, settings.get("separator"))
-    found = study(chain([first], grids), given, keep, advance)
+    found = study(chain([first], grids), replace(given, shown=layout.shown), keep, advance)
     if not any(file.row_count for file in found.files):
         raise InputError(
             "The table has no rows of data. "

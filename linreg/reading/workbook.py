@@ -14,11 +14,13 @@ import polars as pl
 
 from linreg.errors import InputError
 from linreg.reading import content
+from linreg.reading.formats import shown_styles
 from linreg.reading.grid import Grid, Loaded, stacked, unstacked
 from linreg.reading.layout import HEAD_ROWS, find_layout
 from linreg.reading.names import listed, pair_names
 from linreg.reading.numbers import DOUBTFUL
 from linreg.reading.options import ReadOptions
+from linreg.reading.table import Style
 
 _DAMAGED = (
     "The workbook is damaged, has a password, or is no workbook. "
@@ -42,7 +44,7 @@ def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
     import fastexcel
 
     try:
-        if not (data.startswith(b"PK") and _is_sound_xlsx(data)):
+        if not (is_xlsx := data.startswith(b"PK") and _is_sound_xlsx(data)):
             _try_elsewhere(data)
         book = fastexcel.read_excel(data)
         sheets = tuple(book.sheet_names)
@@ -74,6 +76,12 @@ def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
             f"Read the sheet '{sheet}', the largest. Set the sheet to read {listed(others, 'or')}."
         )
         layout = replace(layout, notes=(note, *layout.notes))
+    if is_xlsx and (styles := shown_styles(data, sheet, layout.first_row)):
+        first = book.load_sheet(sheet, header_row=None, n_rows=1).selected_columns[0].absolute_index
+        placed = zip(layout.names, layout.positions, strict=True)
+        layout = replace(
+            layout, shown={name: styles.get(first + at, Style()) for name, at in placed}
+        )
     body = cells.slice(layout.first_row - 1)
     return Grid(layout, body.head(head_rows), [Loaded(body, len(data))], {"sheet": sheet}, sheets)
 

@@ -139,7 +139,7 @@ def _key(variable: Variable) -> tuple[str, ...]:
 
 
 def _label(variable: Variable) -> str:
-    unit = "%" if variable.style.percent else variable.style.currency
+    unit = "%" if variable.style.percent else variable.style.currency or variable.style.unit
     return markdown(f"{variable.name} ({unit})" if unit else variable.name)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from linreg import words
-from linreg.reading import SEPARATORS, Kind, Source, Table, describe
+from linreg.reading import SEPARATORS, Kind, Scan, Source, Table, describe
 from parts.desk import Desk
 from parts.widgets import attempt, button, control
 
@@ -29,7 +29,7 @@ def reread(desk: Desk, **changes: Any) -> None:
 def remedies(desk: Desk) -> None:
     """One click for each thing that the notes point out."""
     table, options = desk.draft.source, desk.draft.origin.options
-    if not isinstance(table, Table):
+    if not isinstance(table, Table | Scan):
         return
     with st.container(horizontal=True):
         suspected = {code for codes in table.suspected_gap_codes.values() for code in codes}
@@ -45,7 +45,7 @@ def details(desk: Desk) -> None:
     if source is None:
         _overrides(desk)
         return
-    left_out = source.left_out if isinstance(source, Table) else ()
+    left_out = source.left_out if isinstance(source, Table | Scan) else ()
     sections = {
         "Preview": lambda: _preview(desk, source),
         "Columns": lambda: _columns(desk, source),
@@ -125,7 +125,7 @@ def _left_out(desk: Desk, unread: Any) -> None:
 
 def _overrides(desk: Desk) -> None:
     table, given = desk.draft.source, desk.draft.origin.options
-    found = table.options if isinstance(table, Table) else given
+    found = table.options if isinstance(table, Table | Scan) else given
 
     def override(
         widget: Any, label: str, name: str, names: dict[Any, str] | None = None, **more: Any

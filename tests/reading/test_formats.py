@@ -8,6 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 
 from linreg.errors import InputError
 from linreg.reading import ReadOptions, content, read, to_frame
@@ -194,3 +195,16 @@ def test_a_frame_remembers_notes_and_styles(table):
     assert list(frame.index) == [0, 1]
     assert (again.columns, again.notes) == (first.columns, first.notes)
     assert list(again.frame["k"]) == ["a", "A"]
+
+
+def test_a_workbooks_percent_and_currency_formats_are_kept(tmp_path):
+    forms = ["0.0%", "[$€-407]#,##0", '0"%"', "[$-409]0.00", '_("$"* #,##0_)', "0.00"]
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, form in enumerate(forms):
+            sheet.write(2, 2 + at, "abcdef"[at])
+            sheet.write_column(3, 2 + at, [0.097, 0.25, 0.5], book.add_format({"num_format": form}))
+    table = read(tmp_path / "t.xlsx")
+    styles = [(c.style.percent, c.style.currency) for c in table.columns.values()]
+    assert styles == [(True, ""), (False, "€"), (False, ""), (False, ""), (False, "$"), (False, "")]
+    assert table.frame["a"].tolist() == [0.097, 0.25, 0.5]
