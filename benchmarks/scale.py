@@ -47,32 +47,23 @@ def long() -> Iterator[Result]:
             exact, size = json.loads(out), f"{path.stat().st_size / 1e9:.1f} GB CSV"
             assert exact["rows_used"] == rows
             seconds.append(took)
-            yield Result(
-                f"`linreg fit`, {size}",
-                f"{duration(took)}, peak {peak / 1e6:.0f} MB",
-                target="1 GB",
-            )
+            yield _cost(f"`linreg fit`, {size}", took, peak)
         yield Result(
             "The same: ten times the rows",
             f"{seconds[1] / seconds[0]:.1f} times as long",
             target="10",
         )
+        took, peak, _ = _watched("-m", "linreg", "fit", path, "--json", "--save", model)
+        yield _cost(f"`--save`, which runs the checks, {size}", took, peak)
         for method in ("batch", "sgd", "minibatch"):
-            save = ["--save", model, "--no-check"]
-            took, peak, out = _watched(
-                "-m", "linreg", "fit", path, "--json", "--method", method, *save
-            )
+            took, peak, out = _watched("-m", "linreg", "fit", path, "--json", "--method", method)
             assert json.loads(out)["cost"] <= exact["cost"] * (1 + 1e-4)
             work = f"`--method {method}` to convergence, {size} sorted by its target"
-            yield Result(work, f"{duration(took)}, peak {peak / 1e6:.0f} MB", target="1 GB")
+            yield _cost(work, took, peak)
         took, peak, _ = _watched(
             "-m", "linreg", "predict", model, path, "--output", Path(folder, "out.csv")
         )
-        yield Result(
-            f"`linreg predict`, {size}",
-            f"{duration(took)}, peak {peak / 1e6:.0f} MB",
-            target="1 GB",
-        )
+        yield _cost(f"`linreg predict`, {size}", took, peak)
 
 
 def wide() -> Iterator[Result]:
@@ -118,6 +109,10 @@ def crossing() -> Iterator[Result]:
         page = browser.new_page(viewport={"width": 760, "height": 400})
         page.set_content(figure.to_html(config={"staticPlot": True}))
         page.screenshot(path=ROOT / "docs" / "crossing.png")
+
+
+def _cost(work: str, seconds: float, peak: int) -> Result:
+    return Result(work, f"{duration(seconds)}, peak {peak / 1e6:.0f} MB", target="1 GB")
 
 
 def _write_sorted(path: Path, rows: int) -> None:

@@ -1,6 +1,7 @@
 """Scoring a whole file: every row comes back, in order, with its own columns as they were."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +16,7 @@ from linreg.errors import InputError
 from linreg.model import Model
 from linreg.prediction import columns_like, outside, score
 from linreg.reading import ReadOptions, match_name, read_for_scoring
+from linreg.threads import in_threads
 
 FORMULA = r"^[\s]*[=+\-@]|^[\t\r]"
 HARMLESS = r"^\s*([+\-][\s\p{Sc}]*[\d.,' \x{a0}\x{202f}]+([eE][+\-]?\d+)?[\s%\p{Sc}]*|-+\s*)$"
@@ -46,7 +48,7 @@ def score_file(
         added = [pa.array(scored[name].where(wanted), from_pandas=True) for name in numbers]
         texts = [pa.array(original[name], pa.large_string(), from_pandas=True) for name in original]
         names = [*original, *(words.unused(name, original) for name in [*numbers, "note"])]
-        columns = [*map(as_text, texts), *added, as_text(pa.array(notes).cast(pa.string()))]
+        columns = [*in_threads(as_text, texts), *added, as_text(pa.array(notes).cast(pa.string()))]
         table = pa.table(columns, names=as_text(pa.array(names)).to_pylist())
         csv.write_csv(table, out, csv.WriteOptions(include_header=not rows))
         rows += len(typed)
@@ -58,11 +60,15 @@ def score_file(
 
 def as_text(cells: pa.Array) -> pa.Array:
     """Put an apostrophe before what a spreadsheet would run as a formula. Numbers stay numbers."""
+    cells = pc.if_else(pc.equal(cells, ""), None, cells)
+    with suppress(pa.ArrowInvalid):  # Parsing plain numbers is far quicker than matching them.
+        if pc.all(pc.is_finite(cells.cast(pa.float64()))).as_py():
+            return cells
     risky = pc.match_substring_regex(cells, FORMULA)
     if pc.any(risky).as_py():
         risky = pc.and_not(risky, pc.match_substring_regex(cells, HARMLESS))
         cells = pc.if_else(risky, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
-    return pc.if_else(pc.equal(cells, ""), None, cells)
+    return cells
 
 
 def _blank(model: Model, typed: pd.DataFrame) -> np.ndarray:
