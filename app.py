@@ -4,15 +4,19 @@ The router is in pages/, because beside a pages/ folder a first visit to a page 
 """
 
 import gc
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from threading import Thread
 
 import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import linreg
 from linreg.figures import assets
@@ -23,6 +27,25 @@ ROOT = Path(__file__).parent
 async def script(request: Request) -> Response:
     forever = {"Cache-Control": "public, max-age=31536000, immutable"}
     return Response(assets.script(), media_type="text/javascript", headers=forever)
+
+
+class KnowBrowser:
+    """Gives each browser a random cookie, so that a page that is reloaded finds its work again."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                cookie = f"linreg_browser={secrets.token_hex()}; Path=/; HttpOnly; SameSite=Lax"
+                MutableHeaders(scope=message).append("Set-Cookie", cookie)
+            await send(message)
+
+        # Only on the page itself: a proxy may cache a script, and its cookie with it.
+        page = scope["type"] == "http" and "text/html" in Request(scope).headers.get("accept", "")
+        new = page and "linreg_browser" not in Request(scope).cookies
+        await self.app(scope, receive, with_cookie if new else send)
 
 
 def warm_up() -> None:
@@ -46,5 +69,6 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 app = st.App(
     ROOT / "pages" / "navigation.py",
     routes=[Route(f"/{assets.script_name()}", script)],
+    middleware=[Middleware(KnowBrowser)],
     lifespan=lifespan,
 )

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 import pandas as pd
 
-from linreg import cluster
+from linreg import cluster, words
 from linreg.checks import Check
 from linreg.files import refuse_overwriting
 from linreg.fitting import make_model, train
@@ -115,6 +115,11 @@ def fit(
         check = small or save is not None or report is not None
     checks = Check(problem, seed=settings.seed) if check and problem.solution else None
     model = make_model(problem, settings, run, checks)
+    if settings.unused:
+        model.notes.append(
+            f"The normal equation takes no steps, so the {words.listing(settings.unused)} had no "
+            "effect. Choose the method batch, sgd or minibatch to descend."
+        )
     if settings.stochastic and options.get("scheduler") is not None:
         model.notes.append(
             "The stochastic methods are sequential, so the cluster only summarised the rows and "

@@ -81,7 +81,9 @@ class Variable:
     def show(self, value: float, digits: int = 4) -> str:
         """One plain number as the user would write it."""
         if self.kind == "number":
-            return words.amount(value, self.style, digits)
+            text = words.amount(value, self.style, digits)
+            like_years = 1800 <= self.low <= self.high <= 2100 and 1000 <= value < 3000
+            return text.replace(",", "") if like_years and not self.style.currency else text
         return self.plain(np.floor(value) if self.kind == "date" and not self.timed else value)
 
     def plain(self, value: float) -> Any:

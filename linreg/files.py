@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
 from shutil import copymode
 from typing import BinaryIO
@@ -37,6 +38,8 @@ def refuse_overwriting(sources: Iterable[object], outputs: Iterable[str | Path |
     """No output may be a source, a table in a source folder, or another output."""
     taken = [Path(s).expanduser().resolve() for s in sources if isinstance(s, str | Path)]
     for output in filter(None, outputs):
+        if not isinstance(output, str | PathLike):
+            raise InputError(f"Name a file to write, not {output!r}.")
         path = Path(output).expanduser().resolve()
         is_table = path.is_file() and path.suffix.lower() not in (".json", ".html", ".htm")
         if any(

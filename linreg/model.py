@@ -13,10 +13,11 @@ import pandas as pd
 from linreg import words
 from linreg.basis import Basis
 from linreg.design import Array, Design
+from linreg.errors import InputError
 from linreg.errorshape import ErrorShape
 from linreg.files import replacing
 from linreg.prediction import NUMBERS, columns_like, score
-from linreg.reading import read
+from linreg.reading import read_for_scoring
 from linreg.settings import Settings, Spec, Status
 from linreg.solution import Solution
 from linreg.verdict import equation
@@ -141,11 +142,15 @@ class Model:
         return f"<Model {self.equation} ({self.method}, {self.status})>"
 
     def _scored(self, rows: Any, level: float, wanted: Sequence[str]) -> pd.DataFrame:
-        if isinstance(rows, Mapping):
-            rows = pd.DataFrame([rows] if all(map(np.isscalar, rows.values())) else rows)
-        frame = read(rows, like=columns_like(self.design)).frame
-        index = rows.index if isinstance(rows, pd.DataFrame) else pd.RangeIndex(len(frame))
-        return score(self, frame, level, wanted).set_axis(index)
+        rows = _as_frame(rows) if isinstance(rows, Mapping) else rows
+        parts = []
+        for new in read_for_scoring(rows, None, columns_like(self.design)):
+            parts.append(score(self, new, level, wanted))
+        for note in new.notes:
+            warnings.warn(note, stacklevel=3)
+        if isinstance(rows, pd.DataFrame):
+            return parts[0].set_axis(rows.index)
+        return pd.concat(parts, ignore_index=True)
 
     @cached_property
     def _std_errors(self) -> Array:
@@ -159,3 +164,10 @@ class Model:
         every = np.full(len(terms), np.nan)
         every[[not term.redundant for term in terms]] = values[int(self.design.intercept) :]
         return pd.Series(every, index=[term.name for term in terms], name=name)
+
+
+def _as_frame(cases: Mapping[str, Any]) -> pd.DataFrame:
+    try:
+        return pd.DataFrame([cases] if all(map(pd.api.types.is_scalar, cases.values())) else cases)
+    except ValueError:
+        raise InputError("Give each input one value, or lists of the same length.") from None

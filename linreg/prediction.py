@@ -13,7 +13,7 @@ from linreg import words
 from linreg.blocks import Block
 from linreg.design import Array, Design, Values, Variable
 from linreg.errors import InputError
-from linreg.reading import match_name
+from linreg.reading import NewRows, match_name
 from linreg.reading.table import Column
 from linreg.threads import blas_for, in_threads
 
@@ -37,8 +37,8 @@ def estimate(model: Model, values: Values, level: float = 0.95) -> dict[str, Arr
     """
     if model.status == "diverged":
         raise InputError("This run diverged, so it predicts nothing. Lower the learning rate.")
-    if not 0 < level < 1:
-        raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
+    if not (isinstance(level, float | np.floating) and 0 < level < 1):
+        raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level!r}.")
     basis, solution, restore = model.basis, model.solution, model.design.target.restore
     matrix = basis.matrix(values)
     fitted = basis.predict(matrix, model.theta)
@@ -54,10 +54,10 @@ def estimate(model: Model, values: Values, level: float = 0.95) -> dict[str, Arr
 
 
 def score(
-    model: Model, frame: pd.DataFrame, level: float = 0.95, wanted: Sequence[str] = NUMBERS
+    model: Model, new: NewRows, level: float = 0.95, wanted: Sequence[str] = NUMBERS
 ) -> pd.DataFrame:
-    """The `NUMBERS` for each row of a typed frame, and the `problem` of any that has none."""
-    variables = model.design.active_inputs
+    """The `NUMBERS` for each row, and the `problem` of any that has none."""
+    frame, variables = new.typed, model.design.active_inputs
     columns = {v.name: frame[_column_for(v, frame)] for v in variables}
     cases = Block(frame.index, {v.name: v.encode(columns[v.name]) for v in variables})
     scored = {name: np.empty(len(frame)) for name in wanted}
@@ -78,6 +78,8 @@ def score(
         cells = columns[variable.name].iloc[failed]
         bad = np.isnan(variable.transform(cases.values[variable.name][failed]))
         problems[bad] = _reasons(variable, cells[bad])
+    for at in np.flatnonzero(frame.index[failed].isin(new.doubts)):
+        problems[at] = new.doubts[frame.index[failed[at]]]
     for numbers in scored.values():
         numbers[failed] = np.nan
     reasons, which = np.unique(problems.astype(str), return_inverse=True)
@@ -95,12 +97,18 @@ def leverage_limit(model: Model) -> float:
 
 
 def outside(model: Model, frame: pd.DataFrame, scored: pd.DataFrame) -> np.ndarray:
-    """Which scored rows lie beyond an input's range, or combine values as no training row did."""
-    found = scored["leverage"].to_numpy() > leverage_limit(model)
+    """For each scored row, how it lies outside the data: by its furthest input, or by leverage."""
+    reasons = ["", "outside the data: no training row combines such values"]
+    which = (scored["leverage"].to_numpy() > leverage_limit(model)).astype(int)
+    furthest = np.zeros(len(frame))
     for variable in model.design.active_inputs:
         values = variable.encode(frame[_column_for(variable, frame)])
-        found |= (values < variable.low) | (values > variable.high)
-    return found & scored["prediction"].notna().to_numpy()
+        low, high = variable.low, variable.high
+        beyond = np.maximum(low - values, values - high) / ((high - low) or 1)
+        which[beyond > furthest], furthest = len(reasons), np.fmax(furthest, beyond)
+        span = f"{variable.show(low)} to {variable.show(high)}"
+        reasons.append(f"outside the data: “{variable.name}” is not within {span}")
+    return np.array(reasons, dtype=object)[which * scored["prediction"].notna().to_numpy()]
 
 
 def _column_for(variable: Variable, frame: pd.DataFrame) -> str:

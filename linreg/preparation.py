@@ -195,6 +195,11 @@ def _notes(problem: Problem) -> list[str]:
             "Without an intercept R² is the uncentred one, measured against always guessing zero. "
             "It cannot be compared with the R² of a model that has an intercept."
         )
+    if not design.intercept and (coded := [v.name for v in design.active_inputs if v.levels]):
+        notes.append(
+            f"Without an intercept, the baseline level of {words.quoted(coded)} adds nothing to a "
+            "prediction. Keep the intercept to give that level a value of its own."
+        )
     if problem.solution and not problem.solution.degrees_of_freedom:
         notes.append(
             "There are as many coefficients as rows, so the fit passes through every row, and "

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,13 @@ HARMLESS = r"^\s*([+\-][\s\p{Sc}]*[\d.,' \x{a0}\x{202f}]+([eE][+\-]?\d+)?[\s%\p{
 """A signed number, or a dash that stands for a gap."""
 
 
+class Scored(NamedTuple):
+    rows: int
+    failed: int
+    notes: tuple[str, ...]
+    """What had to be assumed in reading the model's columns."""
+
+
 def score_file(
     model: Model,
     source: str | Path | bytes,
@@ -32,30 +39,33 @@ def score_file(
     level: float = 0.95,
     only_blank: bool = False,
     progress: Callable[[int], None] | None = None,
-) -> tuple[int, int]:
-    """Write the rows as CSV with predictions added. Returns how many rows, and how many failed.
+) -> Scored:
+    """Write the rows as CSV with predictions added.
 
     With `only_blank`, rows that have a target come back without a prediction.
     """
     rows = failed = 0
-    for typed, original in read_for_scoring(source, options, columns_like(model.design)):
-        scored = score(model, typed, level)
+    assumed: tuple[str, ...] = ()
+    for new in read_for_scoring(source, options, columns_like(model.design)):
+        typed, original, assumed = new.typed, new.written(), new.notes
+        scored = score(model, new, level)
         wanted = _blank(model, typed) if only_blank else np.ones(len(typed), dtype=bool)
-        notes = scored["problem"].cat.add_categories(["outside the data", "has a target"])
-        notes[outside(model, typed, scored)] = "outside the data"
+        notes = outside(model, typed, scored)
+        notes[typed.index.get_indexer(list(new.doubts))] = list(new.doubts.values())
+        notes = np.where(scored["prediction"].isna(), scored["problem"], notes)
         notes[~wanted] = "has a target"
         numbers = ["prediction", *["exact"] * (model.status == "stopped"), "lower", "upper"]
         added = [pa.array(scored[name].where(wanted), from_pandas=True) for name in numbers]
         texts = [pa.array(original[name], pa.large_string(), from_pandas=True) for name in original]
         names = [*original, *(words.unused(name, original) for name in [*numbers, "note"])]
-        columns = [*in_threads(as_text, texts), *added, as_text(pa.array(notes).cast(pa.string()))]
+        columns = [*in_threads(as_text, texts), *added, as_text(pa.array(notes, pa.string()))]
         table = pa.table(columns, names=as_text(pa.array(names)).to_pylist())
         csv.write_csv(table, out, csv.WriteOptions(include_header=not rows))
         rows += len(typed)
         failed += int((scored["prediction"].isna() & wanted).sum())
         if progress:
             progress(rows)
-    return rows, failed
+    return Scored(rows, failed, assumed)
 
 
 def as_text(cells: pa.Array) -> pa.Array:

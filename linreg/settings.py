@@ -1,7 +1,7 @@
 """What to fit and how to train it: frozen values, so a run can be repeated, compared and saved."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -38,10 +38,16 @@ class Spec:
     """Numbers of rows to leave out."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.target, Hashable):
+            raise InputError("The target is the name of one of the table's columns, such as 'y'.")
+        for name in ("degrees", "baselines"):
+            if not isinstance(getattr(self, name), Mapping):
+                raise InputError(f"`{name}` maps each column's name to its own value.")
+        _make_flag(self, "intercept")
         for name in ("features", "log", "exclude"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _several(getattr(self, name)))
-        object.__setattr__(self, "interactions", tuple(map(_several, self.interactions)))
+        object.__setattr__(self, "interactions", tuple(map(_several, _several(self.interactions))))
         for degree in (self.degree, *self.degrees.values()):
             _check_whole("The degree", degree, 1, MAX_DEGREE)
         for row in self.exclude:
@@ -92,6 +98,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "start", _start(self.start))
+        _make_flag(self, "scale")
         if self.method not in METHODS:
             raise InputError(f"Unknown method {self.method!r}. Choose from {', '.join(METHODS)}.")
         rate = self.learning_rate
@@ -103,6 +110,12 @@ class Settings:
             _check_whole("The number of epochs", self.epochs, 1, 10**9)
         _check_whole("The batch size", self.batch_size, 1)
         _check_whole("The seed", self.seed, 0, 2**32 - 1)
+
+    @property
+    def unused(self) -> list[str]:
+        """What was set although the normal equation has no use for it."""
+        given = {"learning rate": self.learning_rate, "epochs": self.epochs, "decay": self.decay}
+        return [name for name, value in given.items() if value and self.method == "normal"]
 
     @property
     def stochastic(self) -> bool:
@@ -129,11 +142,19 @@ def _several(given: Any) -> tuple[Any, ...]:
     return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
 
 
+def _make_flag(owner: object, name: str) -> None:
+    if (given := getattr(owner, name)) not in (True, False):
+        raise InputError(f"`{name}` is True or False, not {given!r}.")
+    object.__setattr__(owner, name, bool(given))
+
+
 def _is_finite(value: object) -> bool:
     return isinstance(value, Real) and math.isfinite(value)
 
 
 def _check_whole(what: str, value: object, low: int, high: float = math.inf) -> None:
-    if not (isinstance(value, Integral) and low <= int(value) <= high):
+    if not (
+        isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high
+    ):
         bounds = f"from {low} to {high:,}" if math.isfinite(high) else f"of {low} or more"
         raise InputError(f"{what} must be a whole number {bounds}, not {value!r}.")

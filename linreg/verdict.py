@@ -3,7 +3,7 @@
 import numpy as np
 
 from linreg import words
-from linreg.design import Design, Variable
+from linreg.design import Design, Factor, Variable
 from linreg.run import Run
 
 
@@ -49,9 +49,27 @@ def size_of(target: Variable, error: float, digits: int = 3) -> str:
     return target.show(error, digits)
 
 
-def equation(design: Design, coefficients: np.ndarray, digits: int = 4, most: int = 12) -> str:
+def digits_needed(design: Design, coefficients: np.ndarray) -> int:
+    """Four, and more where large terms cancel, so that the printed equation predicts rightly."""
+
+    def ends(variable: Variable) -> np.ndarray:
+        return variable.transform(np.array([variable.low, variable.high]))
+
+    def largest(factor: Factor) -> float:
+        size = np.abs(ends(design.inputs[factor.input])).max()
+        return factor.power * np.log10(size or 1) * (factor.level is None)
+
+    sizes = [0.0] * design.intercept + [sum(map(largest, term.factors)) for term in design.kept]
+    terms = np.log10(np.maximum(np.abs(coefficients), 1e-300)) + sizes
+    return int(np.clip(4 + np.round(terms.max() - np.log10(np.ptp(ends(design.target)))), 4, 16))
+
+
+def equation(
+    design: Design, coefficients: np.ndarray, digits: int | None = None, most: int = 12
+) -> str:
     """'profit = −3.896 + 1.193 × population', from the intercept and the kept coefficients."""
     names = [""] * design.intercept + [f" × {term.name}" for term in design.kept]
+    digits = digits or (digits_needed(design, coefficients) if len(names) <= most else 4)
     text = ""
     for name, value in zip(names[:most], coefficients.tolist(), strict=False):
         sign = (" − " if value < 0 else " + ") if text else "−" * (value < 0)

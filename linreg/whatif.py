@@ -164,8 +164,8 @@ def step(variable: Variable) -> float:
     return max(words.power_of_ten(reach / 10), float(counted))
 
 
-def rounded(variable: Variable, value: float) -> float:
-    """A value as a person would type it."""
+def rounded(variable: Variable, value: float, finer: int = 0) -> float:
+    """A value as a person would type it, or with `finer` more digits."""
     if variable.kind == "category" or variable.low == variable.high:
         return value
     if variable.kind == "date":
@@ -174,5 +174,5 @@ def rounded(variable: Variable, value: float) -> float:
     size = step(variable)
     whole = size >= 1 and not variable.low % 1 and not variable.high % 1
     digits = 1 - round(np.log10(size))
-    near = float(round(value, min(digits, 0) if whole else digits))
+    near = float(round(value, (min(digits, 0) if whole else digits) + finer))
     return value if variable.log and near <= 0 else near

@@ -35,7 +35,10 @@ def amount(value: float, style: Style, digits: int = 4) -> str:
     if style.percent:
         return number(100 * value, digits) + "%"
     sign = "−" if value < 0 else ""
-    return sign + style.currency + number(abs(value), digits) + f" {style.unit}".rstrip()
+    size = number(abs(value), digits)
+    if style.currency and size[-2:-1] == ".":  # Nobody writes $5.2 or $8,978.1.
+        size = f"{abs(value):,.0f}" if abs(value) >= 1000 else f"{abs(value):,.2f}"
+    return sign + style.currency + size + f" {style.unit}".rstrip()
 
 
 def power_of_ten(value: float) -> float:

@@ -28,10 +28,12 @@ def show_fit() -> None:
         along = st.selectbox("Plot against", names, names.index(along), width=320)
     view = fit_view(problem, along)
     with place:
-        figure = view.figure(exact={"color": theme.BLUE, "width": 2.5})
+        # With many inputs held still, the line along one says little about the points around it.
+        lines = len(names) <= 8
+        figure = view.figure(exact={"color": theme.BLUE, "width": 2.5} if lines else None)
         display.chart(figure, "scatter", f"{design.target.name} against {along}", 370)
-        if view.note:
-            st.caption(view.note)
+        if note := view.note if lines else view.sample_note:
+            st.caption(note)
 
 
 def show_result() -> None:

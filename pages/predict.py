@@ -25,10 +25,9 @@ model = opened or session.model()
 if model.status == "diverged":
     st.page_link("train.py", label="Fix it on the Train page", icon=":material/arrow_back:")
     raise InputError("The run diverged, so it answers nothing.")
-with downloads:
-    takeaway.downloads(model, None if opened else session)
-
 target, case = model.design.target, cases.current(model)
+with downloads:
+    takeaway.downloads(model, case, None if opened else session)
 found = whatif.answer(model, case, level)
 
 

@@ -152,7 +152,7 @@ def test_every_row_comes_back_as_it_was(predict):
         "",
         "“x” is blank or not a number",
         "“zone” is “e”, which the training rows never had",
-        "outside the data",
+        "outside the data: “x” is not within 1 to 3",
     ]
 
 

@@ -1,3 +1,6 @@
+import io
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -67,3 +70,60 @@ def test_the_range_covers_95_in_100_new_cases():
     assert table["y"][2000:].between(found["lower"], found["upper"]).mean() == pytest.approx(
         0.95, abs=0.01
     )
+
+
+LINE = pd.DataFrame({"x": [1, 2, 3], "y": [3, 5, 7]})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x /  / 5 /  / 6", [np.nan, 11, np.nan, 13]),
+        ("plan,x / Low,1 / High,3 / Average,2", [3, 7, 5]),
+        ("shop,x / A,1 / B,2 /  / region,sum / N,4 / S,5", [3, 5, np.nan, np.nan, np.nan]),
+    ],
+)
+def test_the_api_and_the_command_return_the_same_rows(write, command, tmp_path, text, expected):
+    model, path = linreg.fit(LINE, save=tmp_path / "m.json"), write(text)
+    printed = pd.read_csv(io.StringIO(command("predict", tmp_path / "m.json", path).stdout))
+    np.testing.assert_allclose(printed["prediction"], expected)
+    np.testing.assert_allclose(model.score(path)["prediction"], expected)
+    assert printed["note"][printed["prediction"].isna()].notna().all()
+
+
+def test_one_case_may_hold_a_date_and_a_doubtful_one_is_pointed_out(write, command, tmp_path):
+    days = write("d,y / 2024-01-01,5 / 2024-01-02,7 / 2024-01-05,13")
+    model = linreg.fit(days, save=tmp_path / "m.json")
+    assert model.predict({"d": pd.Timestamp("2024-01-11")})["prediction"][0] == pytest.approx(25)
+    with pytest.warns(UserWarning, match="order of day"):
+        model.predict({"d": "2/3/2024"})
+    assert "order of day" in command("predict", tmp_path / "m.json", write("d / 2/3/2024")).stderr
+
+
+def test_the_printed_equation_predicts_where_large_terms_cancel():
+    years = np.arange(1900.0, 2011)
+    model = linreg.fit(pd.DataFrame({"t": years, "y": np.exp((years - 1900) / 37)}), degree=3)
+    plain = model.equation.replace("− ", "−").replace("−", "-").replace(",", "")
+    printed = [float(n) for n in re.findall(r"(?<![\^\d])-?\d[\d.]*(?:e-?\d+)?", plain)]
+    wanted = model.predict({"t": 2000})["prediction"][0]
+    assert np.polyval(printed[::-1], 2000) == pytest.approx(wanted, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"exclude": LINE["y"] > 5},
+        {"target": LINE["y"]},
+        {"degrees": 2},
+        {"interactions": True},
+        {"intercept": "False"},
+        {"save": True},
+    ],
+)
+def test_a_keyword_of_the_wrong_kind_is_bad_input(wrong):
+    with pytest.raises(linreg.InputError):
+        linreg.fit(LINE, **wrong)
+
+
+def test_a_rate_given_to_the_normal_equation_is_pointed_out():
+    assert "learning rate had no effect" in linreg.fit(LINE, learning_rate=0.1).notes[-1]

@@ -80,7 +80,7 @@ class Check:
             with blas_for(len(problem.exact.theta)):
                 found += missing.curvature(problem, fit)
                 found += missing.interaction(problem, fit)
-            found += findings.uneven_spread(problem, self._unevenness)
+            found += findings.uneven_spread(problem, fit, self._unevenness, self.robust)
             found += findings.few_rows(problem, fit)
         return [*found, *findings.collinearity(problem)]
 
@@ -107,8 +107,15 @@ class Check:
         text = (
             f"On rows it has not seen, it typically misses “{target.name}” by "
             f"{size_of(target, error)}, against {size_of(target, of_mean)} for always guessing the "
-            "average."
+            f"average. Large misses weigh most in that; half are below {self._median_miss}."
         )
+        if error > 1.5 * (fitted := float(np.sqrt(2 * problem.exact.cost))):
+            text += (
+                f" On the rows it was fitted to it misses by only {size_of(target, fitted)}, "
+                "which is a sign of overfitting."
+            )
+        if problem.spec.exclude:
+            text += f" That is with {words.count(len(problem.spec.exclude), 'row')} left out."
         if future := self.forecast:
             text += (
                 f" Trained on the rows before {future.cutoff}, it misses the later ones by "
@@ -190,6 +197,18 @@ class Check:
                 "notes": [*self.problem.notes, *self.explanations],
             }
         )
+
+    @cached_property
+    def _median_miss(self) -> str:
+        """Of each row had the fit not seen it, in the target's own units even if it is logged."""
+        target, rows = (
+            self.problem.design.target,
+            self.rows.iloc[:: self.problem.rows // 50_000 + 1],
+        )
+        actual = (rows["fitted"] + rows["residual"]).to_numpy()
+        held_out = (rows["residual"] / np.maximum(1 - rows["leverage"], 1 - ALONE)).to_numpy()
+        misses = np.abs(target.restore(actual) - target.restore(actual - held_out))
+        return target.show(float(np.median(misses)), 3)
 
     @cached_property
     def _covariance(self) -> inference.Covariance:

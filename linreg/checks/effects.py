@@ -89,7 +89,8 @@ def _changes(problem: Problem, variable: Variable) -> list[Change]:
     if variable.log:
         return [(f"each 10% more {name}", typical, 1.1 * typical)]
     if variable.kind == "date":
-        unit, days = ("year", 365.25) if variable.high - variable.low > 1500 else ("day", 1)
+        spans = [("year", 365.25, 1500), ("month", 365.25 / 12, 300), ("day", 1, -1)]
+        unit, days, _ = next(span for span in spans if variable.high - variable.low > span[2])
         return [(f"each {unit} later in {name}", typical, typical + days)]
     reach = (variable.high - variable.low) or 1.0
     step = 1.0 if 1 <= reach < 1000 else words.power_of_ten(reach / 10)

@@ -12,6 +12,7 @@ from linreg.checks.diagnostics import residuals
 from linreg.checks.inference import inflation
 from linreg.checks.sample import SampleFit
 from linreg.checks.shape import SIGNIFICANT, Unevenness
+from linreg.design import Variable
 from linreg.problem import Problem
 from linreg.settings import Spec
 from linreg.verdict import size_of
@@ -57,8 +58,8 @@ def influential_rows(problem: Problem, rows: pd.DataFrame) -> dict[int, Finding]
                 "row",
                 f"Row {row} (“{target.name}” {target.show(block.values[target.name][at])}) alone "
                 f"moves the effect of “{design.kept[j].name}” from "
-                f"{words.number(estimates[j] - moves[j])} to {words.number(estimates[j])}, and the "
-                f"residual error from {size_of(target, error)} to "
+                f"{words.number(estimates[j] - moves[j])} to {words.number(estimates[j])}. "
+                f"Without it the residual error would be {size_of(target, error)}, not "
                 f"{size_of(target, solution.residual_error)}.",
                 f"Leave out row {row}",
                 replace(problem.spec, exclude=(*problem.spec.exclude, int(row))),
@@ -96,7 +97,9 @@ def disguised_target(problem: Problem) -> Iterator[Finding]:
         )
 
 
-def uneven_spread(problem: Problem, spread: Unevenness | None) -> Iterator[Finding]:
+def uneven_spread(
+    problem: Problem, fit: SampleFit, spread: Unevenness | None, robust: bool
+) -> Iterator[Finding]:
     if not spread:
         return
     target, spec = problem.design.target, problem.spec
@@ -108,13 +111,28 @@ def uneven_spread(problem: Problem, spread: Unevenness | None) -> Iterator[Findi
     text = (
         f"The spread is uneven: the typical miss is {size_of(target, spread.low)} {low} and "
         f"{size_of(target, spread.high)} {high}. Ranges are too wide at one end and too narrow at "
-        "the other, and classical standard errors are off."
+        "the other"
     )
-    if not spread.input and spread.high > spread.low and target.low > 0 and not target.log:
+    text += (
+        ". The standard errors allow for it."
+        if robust
+        else ", and classical standard errors are off."
+    )
+    grows = not spread.input and spread.high > spread.low
+    if grows and target.low > 0 and not target.log and _logarithm_predicts_as_well(target, fit):
         logged = replace(spec, log=(*spec.log, target.name))
         yield Finding("spread", text, f"Fit the logarithm of “{target.name}”", logged)
     else:
         yield Finding("spread", text, "Use robust standard errors")
+
+
+def _logarithm_predicts_as_well(target: Variable, fit: SampleFit) -> bool:
+    """Whether its held-out error, in the target's own units, is at most a tenth higher."""
+    y = fit.block.values[target.name]
+    missed = np.log(y) - fit.span @ (np.log(y) @ fit.span)
+    held_out = missed[fit.usable] / (1 - fit.leverage[fit.usable])
+    errors = y[fit.usable] * np.expm1(-np.maximum(held_out, -50))
+    return bool(np.sqrt(np.mean(errors**2)) < 1.1 * fit.error)
 
 
 def collinearity(problem: Problem) -> Iterator[Finding]:

@@ -38,8 +38,7 @@ def curvature(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
         yield Finding(
             "curve",
             f"The effect of “{name}” bends in a way that the model misses. Degree {power} would "
-            f"cut the typical miss on unseen rows from {size_of(target, fit.error)} to "
-            f"{size_of(target, lowest)}.",
+            f"cut the typical miss on unseen rows {_cut(target, fit.error, lowest)}.",
             f"Give “{name}” degree {power}",
             replace(spec, degrees={**spec.degrees, name: power}),
         )
@@ -68,11 +67,15 @@ def interaction(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
         yield Finding(
             "interaction",
             f"The effect of “{best[0]}” depends on “{best[1]}”. Allowing for that would cut the "
-            f"typical miss on unseen rows from {size_of(target, fit.error)} to "
-            f"{size_of(target, lowest)}.",
+            f"typical miss on unseen rows {_cut(target, fit.error, lowest)}.",
             f"Add “{best[0]}” × “{best[1]}”",
             replace(spec, interactions=(*spec.interactions, best)),
         )
+
+
+def _cut(target: Variable, before: float, after: float) -> str:
+    """Rounded, because leaving out one row at a time differs a little from the verdict's folds."""
+    return f"by {1 - after / before:.0%}, to about {size_of(target, float(f'{after:.2g}'), 2)}"
 
 
 def _is_better(larger: SampleFit, fit: SampleFit, tries: int) -> bool:

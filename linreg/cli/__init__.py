@@ -123,6 +123,8 @@ def predict(
             only_blank=only_blank,
             progress=lambda rows: progress(f"Scoring: {rows:,} rows so far", None),
         )
-    if scored[1]:
-        failed = f"{scored[1]:,} of {words.count(scored[0], 'row')}"
+    for note in scored.notes:
+        click.echo(printing.safe(note), err=True)
+    if scored.failed:
+        failed = f"{scored.failed:,} of {words.count(scored.rows, 'row')}"
         click.echo(f"{failed} could not be scored; the note column says why.", err=True)

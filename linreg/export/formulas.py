@@ -21,9 +21,9 @@ HEADINGS = ("input", "value", "parameter", "column", "θ", "exact θ", "whitened
 INPUT, VALUE, PARAMETER, COLUMN, THETA, EXACT, WHITENED, LEVELS, INVERSE = range(9)
 
 
-def write_what_if(book: Workbook, model: Model) -> None:
+def write_what_if(book: Workbook, model: Model, case: whatif.Case) -> None:
     front, back = book.add_worksheet("What if"), book.add_worksheet("Workings")
-    design, plan, case = model.design, recipe(model), whatif.typical_case(model)
+    design, plan = model.design, recipe(model)
     bold = book.add_format({"bold": True})
     back.write_row(0, 0, [*HEADINGS, "inverse of R"], bold)
     back.set_column(INPUT, LEVELS, 18)
@@ -64,7 +64,9 @@ def write_what_if(book: Workbook, model: Model) -> None:
     front.write_string(
         0, 0, f"Predicted {model.target}", book.add_format({"bold": True, "font_size": 13})
     )
-    front.write_string(1, 0, "Change the yellow cells. " + whatif.which_fit(model))
+    fault = model.error_shape and model.error_shape.fault
+    rough = f" The errors are {fault}, so the range is rough." if fault else ""
+    front.write_string(1, 0, f"Change the yellow cells. {whatif.which_fit(model)}{rough}")
     found = whatif.answer(model, case)
     for row, (key, label, formula) in enumerate(answers, start=3):
         look = book.add_format({"num_format": _number_format(design.target), "bold": row == 3})

@@ -27,10 +27,14 @@ _OWN = files("linreg.export")
 
 
 def html_report(
-    model: Model, run: Run | None = None, check: Check | None = None, points: bool = True
+    model: Model,
+    run: Run | None = None,
+    check: Check | None = None,
+    points: bool = True,
+    case: whatif.Case | None = None,
 ) -> bytes:
     """Without `points` it holds no row: no points in the chart, and no note that quotes a cell."""
-    design, case = model.design, whatif.typical_case(model)
+    design, case = model.design, case or whatif.typical_case(model)
     content: dict[str, Any] = {
         "recipe": asdict(recipe(model)),
         "inputs": [asdict(variable) for variable in design.active_inputs],

@@ -15,12 +15,12 @@ from linreg.export.formulas import write_what_if
 from linreg.model import Model
 
 
-def workbook(model: Model, check: Check | None = None) -> bytes:
+def workbook(model: Model, check: Check | None = None, case: whatif.Case | None = None) -> bytes:
     """Users' text is only ever written with `write_string`, so it can never become a formula."""
     content = BytesIO()
     with Workbook(content, {"in_memory": True}) as book:
         _summary(book, model, check)
-        write_what_if(book, model)
+        write_what_if(book, model, case or whatif.typical_case(model))
         if model.scenarios:
             answers = whatif.compare(model)[["prediction", "exact", "lower", "upper", "difference"]]
             _table(book, "Scenarios", pd.concat([whatif.scenario_table(model), answers], axis=1))

@@ -18,6 +18,7 @@ linreg.draw = (plot, figure, extra = []) => {
   const scene = { xaxis: { title }, yaxis: { title }, zaxis: { title } };
   Object.assign(layout.template.layout, { xaxis: axis, yaxis: axis, scene });
   layout.uirevision ??= JSON.stringify([layout.xaxis, layout.yaxis]);
+  layout.selectionrevision = JSON.stringify(figure.data.map((trace) => trace.customdata));
   if (layout.scene) layout.scene.camera = cameraOf(plot) ?? layout.scene.camera;
   followSize(plot);
   return Plotly.react(plot, [...figure.data, ...extra], layout, { ...CONFIG, ...figure.config });

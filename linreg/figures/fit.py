@@ -40,15 +40,20 @@ class FitView:
 
     @property
     def note(self) -> str:
-        problem, design = self.problem, self.problem.design
-        shown = len(problem.sample) if self.along else len(self.series[0].x)
+        design = self.problem.design
         notes = [] if self.along else ["A perfect prediction lies on the diagonal."]
         held = [v for v in design.active_inputs if v not in (self.along, self.groups)]
         if self.along and held:
             notes.append("The other inputs are held at typical values.")
-        if shown < problem.rows:
-            notes.append(f"A sample of {shown:,} rows is drawn; the fit uses all {problem.rows:,}.")
-        return " ".join(notes)
+        return " ".join([*notes, self.sample_note]).strip()
+
+    @property
+    def sample_note(self) -> str:
+        shown, rows = (
+            len(self.problem.sample if self.along else self.series[0].x),
+            self.problem.rows,
+        )
+        return f"A sample of {shown:,} rows is drawn; the fit uses all {rows:,}." * (shown < rows)
 
     def figure(
         self, *, exact: Figure | None, points: bool = True, reach: Array | None = None
@@ -77,7 +82,11 @@ class FitView:
         ends = np.array(theme.padded(np.array([along.low, along.high]), 0.03))
         span = {} if along.levels else {"range": list(theme.positions(along, ends))}
         xaxis = theme.variable_axis(along) | span
-        return theme.figure(traces, xaxis=xaxis, yaxis=yaxis, showlegend=self.groups is not None)
+        figure = theme.figure(traces, xaxis=xaxis, yaxis=yaxis, showlegend=self.groups is not None)
+        if self.groups:
+            title = {"title": {"text": theme.text(self.groups.name, 20)}}
+            figure["layout"]["legend"] = figure["layout"].get("legend", {}) | title
+        return figure
 
     def step_marks(self, theta: Array, used: Block | None, colour: str) -> list[Figure]:
         """The residuals at θ as upright lines, and a ring round each row that the step uses."""

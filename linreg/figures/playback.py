@@ -13,7 +13,7 @@ from linreg.figures.fit import FitView
 from linreg.figures.landscape import Landscape
 from linreg.figures.theme import Figure
 from linreg.run import Run
-from linreg.verdict import equation
+from linreg.verdict import digits_needed, equation
 
 Clock = Literal["updates", "epochs", "time"]
 
@@ -196,5 +196,8 @@ def _status(run: Run, shown: NDArray[np.intp], race: bool) -> list[str]:
 
 
 def _equations(run: Run, shown: NDArray[np.intp]) -> list[str]:
-    design = run.problem.design
-    return [equation(design, user, most=4) for user in run.coordinates.to_user(run.points[shown])]
+    design, exact = run.problem.design, run.problem.coefficients
+    digits = digits_needed(design, exact) if exact is not None and len(exact) <= 4 else 4
+    return [
+        equation(design, user, digits, 4) for user in run.coordinates.to_user(run.points[shown])
+    ]

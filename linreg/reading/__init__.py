@@ -6,7 +6,7 @@ from linreg.reading.names import label_key, match_name
 from linreg.reading.options import SEPARATORS, DateOrder, Kind, ReadOptions
 from linreg.reading.overview import describe
 from linreg.reading.reader import open_source, read, scan
-from linreg.reading.scoring import read_for_scoring
+from linreg.reading.scoring import NewRows, read_for_scoring
 from linreg.reading.table import Column, LeftOut, Part, Scan, Source, Style, Table
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "DateOrder",
     "Kind",
     "LeftOut",
+    "NewRows",
     "Part",
     "ReadOptions",
     "Scan",

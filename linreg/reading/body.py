@@ -139,7 +139,10 @@ def names_in_figures(row: Row, below: list[Row], body: Body) -> bool:
     if all(row.shape(position) == "date" and body.values[position] == "number" for position in at):
         return True
     if all(map(is_year, cells)) and sum(map(is_year, under)) <= len(under) / 4:
-        return labelled or len(at) > 1
+        years = [int(cell[:4]) for cell in cells]
+        neighbours = all(0 < abs(b - a) <= 10 for a, b in pairwise(years))
+        alike = any(_PLAIN.fullmatch(cell) and 500 < float(cell) < 5000 for cell in under)
+        return labelled or (len(at) > 1 and (neighbours or not alike))
     if cells == list(map(str, range(len(cells)))) and len(cells) > 1:
         whole = any(cell.lstrip("-").isdigit() for cell in under)
         if not whole or row.filled[0] > body.columns[0]:

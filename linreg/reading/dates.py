@@ -87,15 +87,17 @@ def parse_dates(text: pl.Series, order: DateOrder | None) -> pl.Series:
 
 
 def dates_from_numbers(numbers: pl.Series) -> pl.Series:
-    """Numbers that stand for dates: 20240131, the year 2024, or a spreadsheet's day count."""
+    """Numbers that stand for dates: 20240131, 202401, 2024, or a spreadsheet's day count."""
     number = pl.col("number")
     digits = number.cast(pl.Int64, strict=False).cast(pl.String)
     elapsed = ((number * _MILLISECONDS_A_DAY).round() * 1000).cast(pl.Int64, strict=False)
-    compact = pl.when(number < 2500).then(digits + "0101").otherwise(digits)
+    compact = (digits + "0101").str.head(8)
     return (
         numbers.to_frame("number")
         .select(
-            pl.when(number.is_between(1500, 2499) | number.is_between(15e6, 25e6))
+            pl.when(
+                pl.any_horizontal(number.is_between(15 * n, 25 * n - 1) for n in (1e2, 1e4, 1e6))
+            )
             .then(compact.str.to_datetime("%Y%m%d", time_unit="us", strict=False))
             .when(number.is_between(2500, 100_000))
             .then(_SHEET_EPOCH + elapsed.cast(pl.Duration("us")))

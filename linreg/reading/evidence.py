@@ -108,6 +108,8 @@ def _survey_text(cells: pl.DataFrame) -> list[pl.DataFrame]:
         only_comma=comma & ~doubtful,
         doubtful_point=point & doubtful,
         doubtful_comma=comma & doubtful,
+        month=(month := text.str.contains(r"^(?:0[1-9]|1[0-2])\.(?:19|20)[0-9]{2}$")),
+        padded_month=month & text.str.starts_with("0"),
     )
     rest = cells.filter(~pl.col("bare"))
     if not rest.height:
@@ -147,7 +149,7 @@ def _survey_words(words: pl.DataFrame) -> list[pl.DataFrame]:
     dated = words.filter(pl.col("text").str.contains(r"[0-9]{2}"))
     facts = [_tally(words, word=pl.col("count") > 0)]
     if dated.height:
-        dmy, mdy, ymd = map(pl.col, ORDERS)
+        text, dmy, mdy, ymd = map(pl.col, ["text", *ORDERS])
         dated = dated.hstack(readings(dated["text"]))
         facts.append(
             _tally(
@@ -157,6 +159,9 @@ def _survey_words(words: pl.DataFrame) -> list[pl.DataFrame]:
                 dmy_or_mdy=dmy != mdy,
                 or_ymd=ymd != pl.coalesce(dmy, mdy),
                 mdy_first=mdy.dt.day() == 1,
+                day_or_year=text.str.contains(r"^\pL+\.? (?:[0-2][0-9]|3[01])$")
+                & dmy.is_not_null(),
+                far_ahead=~text.str.contains("[0-9]{4}") & (pl.coalesce(dmy, mdy).dt.year() > 2045),
             )
         )
         words = words.join(

@@ -25,7 +25,10 @@ def origins_of(source: object) -> list[Origin]:
     if isinstance(source, bytes | bytearray | memoryview):
         return [bytes(source)]
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"Give a path, bytes or a pandas DataFrame, not {type(source).__name__}.")
+        kind = f"{type(source).__module__.split('.')[0]}.{type(source).__name__}"
+        raise InputError(
+            f"Give a path, bytes or a pandas DataFrame, not {kind.removeprefix('builtins.')}."
+        )
     try:
         path = Path(source).expanduser().absolute()
         if path.is_dir():

@@ -110,7 +110,8 @@ def _typed(
             values = values.cat.reorder_categories(order)
         columns[column.name], arrays[column.name] = column, values.array
     notes = tuple(dict.fromkeys((*table.notes, *told.notes)))
-    return replace(table, columns=columns, notes=notes, labels_merged=told.labels_merged), arrays
+    table = replace(table, labels_merged=told.labels_merged, doubts=tuple(found.notes))
+    return replace(table, columns=columns, notes=notes), arrays
 
 
 def _remembered(saved: Any) -> tuple[tuple[str, ...], dict[str, Style], bool]:

@@ -188,7 +188,8 @@ def _doubts(header: Header | None, rows: list[Row], first_row: int, body: Body) 
             ]
         return []
     figures = [header.row.cell(at) for at in body.values if header.row.shape(at) == "number"]
-    if figures and (len(figures) == len(body.values) == 1 or not all(map(is_year, figures))):
+    alone = len(figures) == len(body.values) == 1 or len(figures) == len(body.columns)
+    if figures and (alone or not all(map(is_year, figures))):
         return [
             f"Row {header.row.number} is taken as the header although it holds numbers. "
             "If it is data, set the header row to 0."

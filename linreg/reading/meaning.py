@@ -69,6 +69,7 @@ def decide(evidence: Sequence[Evidence], given: Given) -> tuple[tuple[Column, ..
                 style = replace(style, percent=style.percent or shown.percent, currency=currency)
         elif kind == "date":
             style, notes = _date_style(found, trained, orders, given.options.date_order)
+            notes += _year_doubts(found)
         elif chosen is None:
             notes = _why_text(found)
         columns.append(Column(name, kind, style))
@@ -83,6 +84,8 @@ def _readable(found: Evidence) -> tuple[int, int, int]:
     units = [count for affix, count in found.texts["affix"].items() if _is_unit(affix)]
     numbers = counts["number"] - sum(units) + (max(units) if _unit(found) else 0)
     dates = counts["iso date"] + counts["date"]
+    if counts["padded_month"] and counts["month"] == numbers:  # Nobody writes 1.2024 as 01.2024.
+        numbers, dates = 0, dates + numbers
     return (
         numbers,
         dates,
@@ -152,12 +155,25 @@ def _number_style(
                     f"In {{}}, no cell settles the decimal mark: a number like {meaning}. "
                     "Set the decimal mark if that is wrong."
                 )
+    elif not given.options.decimal:
+        other = "," if decimal == "." else "."
+        # A slip of one cell would make all the others a thousand times too large.
+        outvoted = counts[f"doubtful {other}"] > counts[f"only {decimal}"] and marks[decimal] == 1
+        if outvoted and (marks[other] or other == given.usual_decimal):
+            notes.append(
+                f"In {{}}, few cells have the decimal mark '{decimal}', and more are like "
+                f"1{other}200, which is read as 1200. Set the decimal mark if that is wrong."
+            )
     codes = tuple(
         dict.fromkeys((*(trained.gap_codes if trained else ()), *given.options.gap_codes))
     )
     currencies = [affix for affix, _ in affixes.most_common() if re.fullmatch(CURRENCY, affix)]
     style = Style(decimal, affixes["%"] > 0, next(iter(currencies), ""), None, codes, _unit(found))
     if trained:
+        if foreign := [sign for sign in currencies if trained.currency not in ("", sign)]:
+            notes.append(
+                f"In {{}}, amounts in {listed(foreign)} are not converted to '{trained.currency}'."
+            )
         return replace(trained, decimal=decimal, gap_codes=codes), notes
     if len(currencies) > 1:
         notes.append(f"In {{}}, amounts in {listed(currencies)} are mixed, and are not converted.")
@@ -168,6 +184,21 @@ def _number_style(
     if counts["flagged"]:
         notes.append("In {}, footnote marks and flags after numbers (12*, 12 p) are set aside.")
     return style, notes
+
+
+def _year_doubts(found: Evidence) -> list[str]:
+    notes = []
+    if found.counts["day_or_year"] == found.counts["date"] > 0:
+        notes.append(
+            "In {}, no cell settles whether 'Jan 24' is a day or a year: it is read as January "
+            "2024. If those are days, add their year to the cells."
+        )
+    if found.counts["far_ahead"]:
+        notes.append(
+            "In {}, no cell settles the century: years up to 68 are read as 2068 and the like. "
+            "If they are in the past, write them with four digits."
+        )
+    return notes
 
 
 def _fitting_orders(found: Evidence) -> list[DateOrder]:

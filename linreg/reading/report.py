@@ -20,7 +20,8 @@ from linreg.reading.table import LeftOut
 
 _MOST_LISTED_ROWS = 100_000
 _MOST_NOTES_OF_A_KIND = 3
-_DATE_NAME = re.compile(r"(?i)(?:\b|_)(?:date|day|datum|fecha|data|dt)(?:\b|_)")
+_DATE_NAME = re.compile(r"(?i)(?:\b|_)(?:date|day|datum|fecha|data|dt|month|monat|period)(?:\b|_)")
+_DATE_RANGES = ((20_000, 60_000), (190_000, 210_000), (19e6, 21e6))
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ def _ranges(found: Study) -> tuple[dict[str, tuple[float, ...]], list[str]]:
             for code, count in suspected.items():
                 holders[code].append(column.name)
                 counts[code] += count
-        like_dates = 20_000 < low <= high < 60_000 or 19e6 < low <= high < 21e6
+        like_dates = any(first < low <= high < last for first, last in _DATE_RANGES)
         if like_dates and _DATE_NAME.search(column.name):
             dates.append(column.name)
     notes = [
@@ -139,8 +140,8 @@ def _ranges(found: Study) -> tuple[dict[str, tuple[float, ...]], list[str]]:
     ]
     if dates:
         notes.append(
-            f"The numbers in {listed(dates)} may be dates, as a spreadsheet's day counts or as "
-            "20240131. Set the kind to date to read them so."
+            f"The numbers in {listed(dates)} may be dates, as a spreadsheet's day counts, 202401 "
+            "or 20240131. Set the kind to date to read them so."
         )
     return codes, notes
 
@@ -170,7 +171,7 @@ def _labels(found: Study, merge: bool) -> tuple[Merges, bool, list[str]]:
         if stopped := [key for key in groups if key.endswith(".") and key[:-1] in groups]:
             pair = [groups[stopped[0][:-1]][0], groups[stopped[0]][0]]
             near[column.name] = f"{where}, {listed(pair)} are different labels."
-        if named := [group[0] for key, group in groups.items() if re.match(rf"{TOTAL}\W*$", key)]:
+        if named := [group[0] for key, group in groups.items() if re.search(rf"{TOTAL}\W*$", key)]:
             totals[column.name] = (
                 f"{where}, rows labelled {listed(named)} are kept, as they are not at the foot or "
                 "do not add up. Delete them if they are totals."

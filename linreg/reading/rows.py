@@ -19,6 +19,7 @@ SECOND_TABLE = "a second table"
 _HEADING = "heading"
 _LABELLED_HEADING = "heading or a real row whose numbers are all stray words"
 _LONE_LABEL = "lone label"
+_NO_NUMBER_YET = r"(?i)^(?:tb[acd]|pending|closed)$"
 
 MARKS = pl.Schema({"row": pl.Int64, "reason": pl.String, "text": pl.String})
 
@@ -42,10 +43,15 @@ def mark_rows(raw: pl.DataFrame, cells: pl.DataFrame, layout: Layout) -> pl.Data
     is_word = filled & ~is_value & ~where(text.str.contains(GAP))
     count, values = filled.sum(0), is_value[list(layout.values)].sum(0)
     words = is_word[list(layout.values)].sum(0)
-    hashed = where(text.str.contains("^(?:#|//)"))[0] & is_word[0]
+    hashed = where(text.str.contains("^(?:#(?:[^0-9]|$)|//)"))[0] & is_word[0]
     labels = np.delete(filled, layout.values, axis=0).sum(0)
     wide = odd.width > 1
     heading = (values == 0) & (count > 1) & (words >= max(1, min(2, len(layout.values))))
+    # Names differ from each other; "closed, closed" or "tbd" is a real row with no numbers yet.
+    in_values = text.to_numpy().reshape(odd.width, -1)[list(layout.values)]
+    repeats = (in_values == in_values[:1]).all(0) & (len(layout.values) > 1)
+    waiting = where(text.str.contains(_NO_NUMBER_YET))[list(layout.values)].any(0)
+    heading &= (labels == 0) | ~(repeats | waiting)
     tests = {
         EMPTY: (filled == where(text.str.contains(RULE))).all(0),
         HEADER: _repeats_header(text, filled, layout) & is_word.any(0),

@@ -1,57 +1,86 @@
 """New rows for a model: every row comes back, typed and as it was written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import polars as pl
-from numpy.typing import NDArray
 
 from linreg.reading.blocks import Job
 from linreg.reading.convert import row_index
 from linreg.reading.files import origins_of
+from linreg.reading.foot import SUMMARY
 from linreg.reading.grid import table_cells
+from linreg.reading.names import listed, pair_names
 from linreg.reading.options import ReadOptions
 from linreg.reading.reader import Readable, read, read_through
-from linreg.reading.rows import EMPTY, HEADER, REMARK, SECOND_TABLE
+from linreg.reading.rows import EMPTY, HEADER
 from linreg.reading.stored import RowGroup
 from linreg.reading.study import File
 from linreg.reading.table import Column
 
 
+@dataclass(frozen=True)
+class NewRows:
+    """Some consecutive rows."""
+
+    typed: pd.DataFrame
+    written: Callable[[], pd.DataFrame]
+    """The same rows as text."""
+    doubts: Mapping[int, str]
+    """Why a fit would leave a row out. A total keeps its values; the others are typed as gaps."""
+    notes: tuple[str, ...] = ()
+    """What was assumed about the model's columns, in the whole file."""
+
+
 def read_for_scoring(
     source: Readable, options: ReadOptions | None, like: Mapping[str, Column]
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Chunks of typed rows, each with the same rows as text.
-
-    A total, a note, or a row whose cells have slipped comes back too, typed as all gaps.
-    """
+) -> Iterator[NewRows]:
     if isinstance(source, pd.DataFrame):
-        typed = read(source, options, like=like).frame
-        yield typed, _labelled(source, typed)
+        table = read(source, options, like=like)
+        notes = _about(table.doubts, like, table.columns)
+        yield NewRows(table.frame, partial(_labelled, lambda: source, table.frame), {}, notes)
         return
     reading = read_through(origins_of(source), options or ReadOptions(), like, keep=False)
+    notes = _about(reading.found.notes, like, reading.columns)
     for file in reading.found.files:
         unread = _unread_rows(file)
         for found in file.blocks:
-            job = found.job
+            first = found.job.first_row
+            inside = unread.filter(pl.col("row").is_between(first, first + found.height - 1))
+            totals = inside.filter(pl.col("reason") == SUMMARY)["row"].to_numpy() - first
+            job = replace(found.job, dropped=np.setdiff1d(found.job.dropped, totals))
             typed = job.part(reading.told.merges, list(reading.columns))
-            inside = unread[(unread >= job.first_row) & (unread < job.first_row + found.height)]
-            if len(inside):
-                typed = typed.reindex(row_index(np.union1d(typed.index, inside)))
+            if inside.height:
+                typed = typed.reindex(row_index(np.union1d(typed.index, inside["row"])))
+            doubts = {
+                row: f"not read as data: {why}" for row, why in inside.iter_rows() if why != EMPTY
+            }
+            doubts |= dict.fromkeys((totals + first).tolist(), f"looks like {SUMMARY}")
             if len(typed):
-                yield typed, _labelled(_as_written(job, typed.index), typed)
+                written = partial(_labelled, partial(_as_written, job, typed.index), typed)
+                yield NewRows(typed, written, doubts, notes)
 
 
-def _unread_rows(file: File) -> NDArray[np.int64]:
+def _about(
+    notes: Sequence[str], like: Mapping[str, Column], names: Iterable[str]
+) -> tuple[str, ...]:
+    """The notes that name one of the model's columns."""
+    used = [listed([name]) for name in pair_names(like, list(names))] if notes else []
+    return tuple(note for note in notes if any(name in note for name in used))
+
+
+def _unread_rows(file: File) -> pl.DataFrame:
     """The rows that a fit leaves out, but that their owner would miss in the result."""
     reason, row = pl.col("reason"), pl.col("row")
-    missed = ~reason.is_in([EMPTY, HEADER, REMARK, SECOND_TABLE])
+    missed = ~reason.is_in([EMPTY, HEADER])
     if len(file.layout.names) == 1:
         # With one column, an empty line is a gap, unless only empty lines follow it.
         height = sum(found.height for found in file.blocks)
         missed |= (reason == EMPTY) & (height - row > pl.len() - pl.int_range(pl.len()))
-    return file.left_out.filter(missed)["row"].to_numpy() + file.blocks[0].job.first_row
+    return file.left_out.filter(missed).select(row + file.blocks[0].job.first_row, reason)
 
 
 def _as_written(job: Job, rows: pd.Index) -> pd.DataFrame:
@@ -61,6 +90,6 @@ def _as_written(job: Job, rows: pd.Index) -> pd.DataFrame:
     return cells[rows.to_numpy() - job.first_row].to_pandas()
 
 
-def _labelled(written: pd.DataFrame, typed: pd.DataFrame) -> pd.DataFrame:
-    text = written.astype("str").fillna("")
+def _labelled(written: Callable[[], pd.DataFrame], typed: pd.DataFrame) -> pd.DataFrame:
+    text = written().astype("str").fillna("")
     return text.set_axis(typed.index).set_axis(typed.columns, axis=1)

@@ -1,5 +1,6 @@
 """Tables whose columns have types already: DataFrames and Parquet files."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from linreg.reading.content import Origin
 from linreg.reading.dates import MOMENT
 from linreg.reading.grid import Block, Grid, Layout, Loaded
 from linreg.reading.names import tidy, unique_names
+from linreg.reading.numbers import DOUBTFUL
 from linreg.reading.options import Kind
 
 _NUMERIC_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal", "boolean"}
@@ -60,10 +62,17 @@ def _cells(column: pd.Series) -> pl.Series:
         column.dtype == object and pd.api.types.infer_dtype(column) in _NUMERIC_OBJECTS
     ):
         return pl.Series(as_floats(column))
+    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+        column = column.map(_beyond_doubt)
     try:
         return pl.Series(column.astype("str")).cast(pl.String)
     except (ValueError, TypeError) as error:
         raise InputError(f"The column '{column.name}' is not text or numbers: {error}") from None
+
+
+def _beyond_doubt(cell: object) -> object:
+    """A fourth decimal shows that the float 1.234 among text is not 1234."""
+    return f"{cell}0" if isinstance(cell, float) and re.match(DOUBTFUL, str(cell)) else cell
 
 
 def stored_layout(names: list[str], dtypes: Collection[Any], first_row: int) -> Layout:

@@ -77,6 +77,8 @@ class Table:
     sheets: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     labels_merged: bool = False
+    doubts: tuple[str, ...] = ()
+    """For a DataFrame: those of the notes that say how its text was typed."""
 
     @property
     def row_count(self) -> int:

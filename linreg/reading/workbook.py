@@ -77,7 +77,8 @@ def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
         )
         layout = replace(layout, notes=(note, *layout.notes))
     if is_xlsx and (styles := shown_styles(data, sheet, layout.first_row)):
-        first = book.load_sheet(sheet, header_row=None, n_rows=1).selected_columns[0].absolute_index
+        top = book.load_sheet(sheet, header_row=None, n_rows=1, dtypes="string")
+        first = top.selected_columns[0].absolute_index
         placed = zip(layout.names, layout.positions, strict=True)
         layout = replace(
             layout, shown={name: styles.get(first + at, Style()) for name, at in placed}

@@ -70,15 +70,16 @@ def controls(model: Model, case: whatif.Case, level: float, rows: Block | None) 
 
 def goal_seek(model: Model, case: whatif.Case) -> None:
     target = model.design.target
-    numeric = [
-        variable.name for variable in model.design.active_inputs if variable.kind != "category"
-    ]
+    inputs = sorted(model.design.active_inputs, key=lambda variable: variable.kind == "date")
+    numeric = [variable.name for variable in inputs if variable.kind != "category"]
     if not numeric:
         st.info("Seeking a goal needs a numeric input or a date.")
         return
     with st.container(horizontal=True):
         name = st.selectbox("Change", numeric, width=300)
         first = 0.0 if target.low < 0 else float(f"{target.typical * target.typed_scale:.2g}")
+        if (typed := st.session_state.get(f"goal {target.name}")) is not None:
+            first = typed
         label = f"until {_label(target)} is"
         goal = st.number_input(label, value=first, format="%g", width=300) / target.typed_scale
     variable, solutions = model.design.inputs[name], whatif.goal_seek(model, case, name, goal)
@@ -93,7 +94,8 @@ def goal_seek(model: Model, case: whatif.Case) -> None:
                     f"“{target.name}” {aim} when “{name}” is {variable.show(value, 5)}.{doubt}"
                 )
             )
-            button("Use it", _set, variable, variable.plain(value), key=f"use {number}")
+            near = variable.plain(whatif.rounded(variable, value, finer=3))
+            button("Use it", _set, variable, near, key=f"use {number}")
     st.caption("By the exact fit, with the other inputs as they are under What if.")
 
 

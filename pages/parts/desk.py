@@ -1,6 +1,7 @@
 """One table and everything that has been chosen for it. Results are worked out on demand."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -79,14 +80,20 @@ class Desk:
         self, origin: Origin, source: Source | None = None, spec: Spec | None = None
     ) -> None:
         """Take up a table or a spec. If it cannot be fitted, the present work stays as it is."""
-        spec = spec or Spec()
         try:
             source = source or origin.open()
+            if not spec and source.columns.keys() == self.problem.source.columns.keys():
+                # A corrected file: the choices carry over, but row numbers may have moved.
+                with suppress(InputError):
+                    self._adopt(source, replace(self.problem.spec, exclude=()))
+                    self.origin = origin
+                    return
+            spec = spec or Spec()
             if not {spec.target, *(spec.features or ())} - {None} <= source.columns.keys():
                 spec = Spec()
             self._adopt(source, spec)
         except InputError as error:
-            self.rejected = Draft(origin, source, spec, str(error))
+            self.rejected = Draft(origin, source, spec or Spec(), str(error))
             return
         if origin.content is not self.origin.content:
             self.scenarios = {}

@@ -1,16 +1,22 @@
-"""What happens when a visitor leaves: their training stops, and their table is let go."""
+"""When a visitor leaves, their training stops. Unless they soon come back, their work is let go."""
+
+from __future__ import annotations
 
 import asyncio
 import ctypes
 import gc
 import platform
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+if TYPE_CHECKING:
+    from parts.state import Session
 
 # Left to itself, glibc keeps up to 64 MB of freed memory for every thread that has used any.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -19,27 +25,51 @@ if _GLIBC := platform.libc_ver()[0] == "glibc" and ctypes.CDLL(None):
     _GLIBC.mallopt(_M_MMAP_THRESHOLD, 2**22)
 
 
-@dataclass
-class Presence:
+@dataclass(eq=False)
+class Visit:
     session_id: str
-    work: Any
-    """The visitor's `Session`."""
+    browser: str | None
+    """The random cookie that app.py gives each browser."""
+    work: Session
 
 
-def _left(visitor: Presence) -> None:
+_ended: dict[str, Visit] = {}
+
+
+def left_behind() -> Session | None:
+    """What this browser was working on in a page that it has just closed or reloaded."""
+    for visit in reversed(list(_ended.values())):
+        own = visit.browser and visit.browser == _browser()
+        if own and not Runtime.instance().is_active_session(visit.session_id):
+            # A copy, because the page that left may yet connect again, and will be cleared if not.
+            visit.browser = None
+            return copy(visit.work)
+    return None
+
+
+def _browser() -> str | None:
+    return st.context.cookies.get("linreg_browser")
+
+
+def _left(visit: Visit) -> None:
     """Streamlit keeps a session for a while in case the visitor comes back, and then until some
     other visitor leaves. So close it just before it would be out of reach."""
-    for job in visitor.work.jobs.values():
-        job.stop()
+    for page, job in list(visit.work.jobs.items()):
+        if job.running:
+            visit.work.jobs.pop(page, job).stop()
     patience = st.get_option("server.disconnectedSessionTTL") - 2
     with suppress(RuntimeError):  # No event loop: the cache was cleared, and nobody left.
-        asyncio.get_running_loop().call_later(patience, _close, visitor)
+        asyncio.get_running_loop().call_later(patience, _close, visit)
+        _ended[visit.session_id] = visit
 
 
-def _close(visitor: Presence) -> None:
-    if not Runtime.instance().is_active_session(visitor.session_id):
-        Runtime.instance().close_session(visitor.session_id)
-        vars(visitor.work).clear()  # Streamlit's loop still refers to the last session it served.
+def _close(visit: Visit) -> None:
+    if _ended.get(visit.session_id) is not visit:  # It came back, and has since left again.
+        return
+    del _ended[visit.session_id]
+    if not Runtime.instance().is_active_session(visit.session_id):
+        Runtime.instance().close_session(visit.session_id)
+        vars(visit.work).clear()  # Streamlit's loop still refers to the last session it served.
         asyncio.get_running_loop().call_later(1, _give_memory_back)
 
 
@@ -50,7 +80,7 @@ def _give_memory_back() -> None:
 
 
 @st.cache_resource(scope="session", on_release=_left, show_spinner=False)
-def watch_for_leaving(_work: Any) -> Presence:
+def watch_for_leaving(_work: Session) -> Visit:
     context = get_script_run_ctx()
     assert context
-    return Presence(context.session_id, _work)
+    return Visit(context.session_id, _browser(), _work)

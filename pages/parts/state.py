@@ -17,7 +17,7 @@ from linreg.reading import ReadOptions
 from linreg.settings import Settings, Spec
 from parts.catalogue import DATA, SAMPLES, Example
 from parts.desk import Desk, Origin, problem_of
-from parts.leaving import watch_for_leaving
+from parts.leaving import left_behind, watch_for_leaving
 
 MAX_RUNS = 8
 
@@ -94,7 +94,8 @@ class Session:
 def session() -> Session:
     if "session" not in st.session_state:
         try:
-            st.session_state.session = Session(_first_desk())
+            resumed = "sample" not in st.query_params and left_behind()
+            st.session_state.session = resumed or Session(_first_desk())
         except InputError as error:
             st.session_state.session = Session(_desk(_sample("cities")), error=str(error))
         st.query_params.clear()

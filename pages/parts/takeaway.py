@@ -12,12 +12,13 @@ from linreg.export.recipe import MAX_TERMS
 from linreg.export.report import embedded
 from linreg.reading import ReadOptions, Table
 from linreg.scoring import score_file
+from linreg.whatif import Case
 from parts.desk import Desk
 from parts.state import Session
 from parts.widgets import attempt, markdown
 
 
-def downloads(model: Model, session: Session | None) -> None:
+def downloads(model: Model, case: Case, session: Session | None) -> None:
     """Each file is made only when it is asked for. Without a session there is only the model."""
     st.subheader("Take it away", anchor=False)
     if model.solution and len(model.design.kept) <= MAX_TERMS:
@@ -33,11 +34,11 @@ def downloads(model: Model, session: Session | None) -> None:
         )
         _download(
             "Report (HTML)",
-            lambda: html_report(model, run, check, points),
+            lambda: html_report(model, run, check, points, case),
             "report.html",
             type="primary",
         )
-        _download("Workbook (Excel)", lambda: workbook(model, check), "model.xlsx")
+        _download("Workbook (Excel)", lambda: workbook(model, check, case), "model.xlsx")
     else:
         st.caption(f"A report holds up to {MAX_TERMS:,} terms.")
     _download("Save the model", lambda: saving.dumps(model), "model.json")
@@ -87,7 +88,9 @@ def score(model: Model, level: float, desk: Desk | None) -> None:
         out = BytesIO()
         counts = score_file(model, content, out, options, level=level, only_blank=only_blank)
         st.session_state.scored = key, out.getvalue(), *counts
-    _, scored, rows, failed = st.session_state.scored
+    _, scored, rows, failed, notes = st.session_state.scored
+    for note in notes:
+        st.warning(markdown(note))
     with st.container(horizontal=True, vertical_alignment="center"):
         trouble = f" {failed:,} could not be scored; the note column says why." * bool(failed)
         (st.warning if failed else st.success)(
@@ -100,9 +103,11 @@ def score(model: Model, level: float, desk: Desk | None) -> None:
             type="primary",
             width="content",
         )
-    st.dataframe(
-        pd.read_csv(BytesIO(scored), nrows=200, dtype=str, keep_default_na=False), hide_index=True
-    )
+    preview = pd.read_csv(BytesIO(scored), nrows=200, dtype=str, keep_default_na=False)
+    for name in preview.columns[-4 - (model.status == "stopped") : -1]:
+        cells = pd.to_numeric(preview[name], errors="coerce")
+        preview[name] = cells.map(model.design.target.show, na_action="ignore").fillna("")
+    st.dataframe(preview, hide_index=True)
 
 
 def _download(label: str, make: Any, name: str, width: Any = "stretch", **more: Any) -> None:

@@ -42,6 +42,7 @@ def visit(browser, address):
 
     yield open_page
     for context in contexts:
-        faults += context.pages[0].get_by_test_id("stException").all_inner_texts()
+        for page in context.pages:
+            faults += page.get_by_test_id("stException").all_inner_texts()
         context.close()
     assert faults == []

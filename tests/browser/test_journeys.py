@@ -119,3 +119,13 @@ def test_no_visitor_sees_anothers_table_or_names_a_path(visit, write):
     other = visit(f"/?sample={path.with_suffix('')}&setup={json.dumps({})}")
     expect(other.get_by_text("That link is damaged")).to_be_visible()
     assert not {"secret", "hidden"} & set(other.locator("body").inner_text().split())
+
+
+def test_a_reloaded_page_finds_its_work(visit, write):
+    page = visit()
+    upload(page, write("seats,takings / 1,2 / 2,5 / 3,5"))
+    go(page, "Predict")
+    page.reload()
+    expect(page.get_by_text("Predicted takings")).to_be_visible()
+    page.close()
+    expect(visit("/predict").get_by_text("Predicted profit")).to_be_visible()

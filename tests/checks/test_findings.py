@@ -95,3 +95,8 @@ def test_the_target_in_disguise(noise):
 def test_one_strong_input_is_no_disguise():
     table = clean()
     assert linreg.check(table.assign(y=table["y"] + 300 * table["a"])).findings == []
+
+
+def test_a_logarithm_that_would_predict_worse_is_not_offered(shared):
+    check = linreg.check(next(shared.rglob("insurance.csv")))
+    assert [f.fix for f in check.findings if f.kind == "spread"] == ["Use robust standard errors"]

@@ -1,6 +1,7 @@
 """The pages through Streamlit's AppTest, which runs no JavaScript."""
 
 import json
+import sys
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,12 @@ def run(app, page=None):
     app.run(timeout=90)
     assert not app.exception, app.exception[0].stack_trace
     return app
+
+
+@pytest.fixture(autouse=True)
+def own_main(monkeypatch):
+    """AppTest leaves the page as __main__, which a process spawned later would run again."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture
@@ -60,6 +67,8 @@ def tour(app):
             app.session_state[f"{page} tab"] = tab
             app.session_state["forms"] = True
             errors |= {error.value for error in run(app, page).error}
+            if tab and app.tabs:
+                assert [each.label for each in app.tabs if each.children] == [tab]
     return errors
 
 
@@ -216,3 +225,12 @@ def test_every_page_copes_with_a_file_that_stays_on_disk(monkeypatch, shops, tmp
     app = run(AppTest.from_file(str(DATA.parent / "pages" / "navigation.py")))
     assert len(desk(app).problem.selection.parts) > 1
     assert tour(app) == set()
+
+
+def test_a_corrected_file_keeps_the_choices_and_scenarios(app):
+    text = "a,b,c\n1,3,7\n2,5,1\n3,8,4\n4,9,9\n"
+    upload(app, text).selectbox(key="target").set_value("b")
+    desk(run(app)).scenarios["plan"] = {"a": 2.0}
+    upload(app, text.replace("4,9,9", "4,11,9"))
+    assert desk(app).problem.design.target.high == 11
+    assert desk(app).scenarios == {"plan": {"a": 2.0}}

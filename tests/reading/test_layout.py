@@ -168,3 +168,16 @@ def test_resolved_options_read_the_same_again(table):
     assert (options.separator, options.decimal, options.header_row) == (";", ",", 3)
     assert (options.date_order, options.encoding) == ("dmy", "utf-8")
     assert table(text, **vars(options)).frame.equals(table(text).frame)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("shop,x,y / A,1,3 / B,2,5 /  / C,shut,shut / D,4,9 / F,5,11", 5),
+        ("shop,x / A,1 / B,2 /  / C,tbd / D,4 / F,5", 5),
+        ("shop,x / #1,1 / #2, / #3,3", 3),
+        ("2000,2100 / 1500,1700 / 900,1150 / 3000,3300", 4),
+    ],
+)
+def test_real_rows_that_look_like_clutter_stay(table, text, rows):
+    assert table(text).row_count == rows

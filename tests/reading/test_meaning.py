@@ -1,9 +1,10 @@
 import math
 
+import pandas as pd
 import pytest
 
 from linreg.errors import InputError
-from linreg.reading import ReadOptions, Style, label_key, match_name
+from linreg.reading import ReadOptions, Style, label_key, match_name, read
 
 
 @pytest.fixture
@@ -151,3 +152,31 @@ def test_names_match_loosely_but_never_doubtfully():
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         ReadOptions(**options)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [("m;y / 09.2022;1 / 12.2022;2", {}), ("m,y / 202209,1 / 202212,2", {"kinds": {"m": "date"}})],
+)
+def test_months_are_dates(table, cells, text, options):
+    assert cells(table(text, **options).frame)["m"] == ["2022-09-01", "2022-12-01"]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ('x,y / 1.125,1 / 2.250,2 / "3,5",3 / 4.375,4', "few cells have the decimal mark ','"),
+        ("month,y / 202209,1 / 202212,2", "may be dates"),
+        ("d,y / Jan 29,1 / Jan 30,2 / Feb 01,4", "a day or a year"),
+        ("born,y / 15/03/55,1 / 21/05/75,2", "the century"),
+        ("r,x / N,10 / N,20 / N Total,30 / S,5 / S,9", "'N Total' are kept"),
+        ("2019,2020 / 1500,1700 / 900,1150", "taken as the header"),
+    ],
+)
+def test_a_doubtful_reading_is_named(table, text, doubt):
+    assert [note for note in table(text).notes if doubt in note]
+
+
+def test_floats_among_text_keep_their_value():
+    mixed = pd.DataFrame({"x": [1.125, 2.125, "3,5", 4.125]})
+    assert read(mixed).frame["x"].dropna().tolist() == [1.125, 2.125, 4.125]

@@ -34,8 +34,8 @@ def test_known_names_are_a_header_even_if_they_are_numbers(table, cells):
 
 
 def score(source, like):
-    typed, written = zip(*read_for_scoring(source, None, like), strict=True)
-    return pd.concat(typed), pd.concat(written)
+    parts = list(read_for_scoring(source, None, like))
+    return pd.concat(p.typed for p in parts), pd.concat(p.written() for p in parts)
 
 
 def test_every_row_comes_back_as_it_was_written(write, cells, like):
