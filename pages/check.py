@@ -29,10 +29,12 @@ def leave_out(rows: list[int]) -> None:
 
 def show_warnings() -> None:
     for number, finding in enumerate(check.findings):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(markdown(finding.text))
-            if finding.fix and (finding.spec or not desk.robust):
-                button(markdown(finding.fix), fix, finding, key=f"fix {number}")
+        left, right = st.columns([4, 1], vertical_alignment="center")
+        left.warning(markdown(finding.text))
+        if finding.fix and (finding.spec or not desk.robust):
+            with right:
+                label = markdown(finding.fix)
+                button(label, fix, finding, key=f"fix {number}", width="stretch", wrap=True)
 
 
 def show_effects() -> None:

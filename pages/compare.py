@@ -37,7 +37,7 @@ def edit_runs() -> None:
         "method": st.column_config.SelectboxColumn(
             options=list(BY_NAME), default=METHODS["batch"], required=True
         ),
-        "rate": number(format="plain", min_value=1e-300),
+        "rate": number(format="%g", min_value=1e-300),
         "batch size": number(min_value=1, step=1, default=32),
         "epochs": number(min_value=1, step=1),
         "scaled": st.column_config.CheckboxColumn(default=True),

@@ -174,7 +174,10 @@ def _cost_axis(heights: Array, best: float | None, race: bool) -> Figure:
         span = theme.padded(heights, 0.06)
         return theme.axis(title, range=span, exponentformat="B")
     span = theme.padded(np.log10(heights), 0.06)
-    return theme.axis(title, type="log", range=span, exponentformat="power" if race else "B")
+    decades = span[1] - span[0]
+    ticks = {"dtick": "D2" if decades < 2.5 else 1} if 1 < decades < 6 else {}
+    form = "power" if race else "B"
+    return theme.axis(title, type="log", range=span, exponentformat=form, **ticks)
 
 
 def _status(run: Run, shown: NDArray[np.intp], race: bool) -> list[str]:

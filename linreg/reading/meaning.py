@@ -145,7 +145,8 @@ def _number_style(
     if decimal is None:
         usual = trained.decimal if trained else given.usual_decimal
         decimal = max((usual, ".", ","), key=marks.__getitem__)
-        sure = len(marks) == 1 or (trained is not None and not marks)
+        in_dollars = decimal == "." and affixes["$"] + affixes["£"] > 0
+        sure = len(marks) == 1 or ((trained is not None or in_dollars) and not marks)
         for mark in ".,":
             # Reading 1.200 as twelve hundred surprises enough to be worth a note even so.
             expected = sure and (trained is not None or (mark, decimal) != (".", ","))

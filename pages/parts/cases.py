@@ -186,7 +186,7 @@ def _column(variable: Variable, value: float) -> Any:
     if variable.kind == "date":
         return config.DatetimeColumn(format="YYYY-MM-DD" + " HH:mm" * variable.timed)
     label = variable.name + " (%)" * variable.style.percent
-    return config.NumberColumn(label, format="plain", default=value * variable.typed_scale)
+    return config.NumberColumn(label, format="%g", default=value * variable.typed_scale)
 
 
 def _editable(model: Model) -> pd.DataFrame:

@@ -71,7 +71,7 @@ def _first_part(desk: Desk, source: Source) -> Table:
 
 def _preview(desk: Desk, source: Source) -> None:
     frame = _first_part(desk, source).frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
-    formats: dict[str, Any] = {"_index": st.column_config.NumberColumn("row", format="plain")}
+    formats: dict[str, Any] = {"_index": st.column_config.NumberColumn("row", format="%d")}
     for name, cells in frame.items():
         if source.columns[name].style.percent:
             formats[name] = st.column_config.NumberColumn(format="percent")
@@ -119,7 +119,7 @@ def _left_out(desk: Desk, unread: Any) -> None:
     if rows.empty:
         st.caption("Every row is used.")
     else:
-        plain = {"row": st.column_config.NumberColumn(format="plain")}
+        plain = {"row": st.column_config.NumberColumn(format="%d")}
         st.dataframe(rows, hide_index=True, placeholder="", column_config=plain)
 
 

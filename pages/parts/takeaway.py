@@ -93,9 +93,6 @@ def score(model: Model, level: float, desk: Desk | None) -> None:
         st.warning(markdown(note))
     with st.container(horizontal=True, vertical_alignment="center"):
         trouble = f" {failed:,} could not be scored; the note column says why." * bool(failed)
-        (st.warning if failed else st.success)(
-            f"{words.count(rows, 'row')}, in their order.{trouble}"
-        )
         _download(
             "Download predictions",
             lambda: scored,
@@ -103,6 +100,8 @@ def score(model: Model, level: float, desk: Desk | None) -> None:
             type="primary",
             width="content",
         )
+        say = st.warning if failed else st.success
+        say(f"{words.count(rows, 'row')}, in their order.{trouble}")
     preview = pd.read_csv(BytesIO(scored), nrows=200, dtype=str, keep_default_na=False)
     for name in preview.columns[-4 - (model.status == "stopped") : -1]:
         cells = pd.to_numeric(preview[name], errors="coerce")
