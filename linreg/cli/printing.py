@@ -76,7 +76,8 @@ def print_check(check: Check) -> None:
 
 def _console() -> Console:
     """Users' names are text: no markup, no emoji codes."""
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # A code page with no minus sign would turn −3 into ?3.
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     width = None if sys.stdout.isatty() else 120
     return Console(markup=False, emoji=False, highlight=False, width=width)
 

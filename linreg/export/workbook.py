@@ -30,13 +30,16 @@ def workbook(model: Model, check: Check | None = None, case: whatif.Case | None 
                 book, "Statistics", pd.DataFrame({"value": check.statistics}).rename(index=_spaced)
             )
             _table(book, "Inputs that matter", check.held_out.importance.rename(columns=_spaced))
+        for sheet in book.worksheets():
+            sheet.set_landscape()
+            sheet.fit_to_pages(1, 0)
     return content.getvalue()
 
 
 def _summary(book: Workbook, model: Model, check: Check | None) -> None:
     sheet, rows = book.add_worksheet("Summary"), count()
     sheet.hide_gridlines(2)
-    sheet.set_column(0, 0, 120)
+    sheet.set_column(0, 0, 100)
     heading = book.add_format({"bold": True, "font_size": 13})
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     sections: dict[str, Iterable[str]] = {
@@ -49,7 +52,8 @@ def _summary(book: Workbook, model: Model, check: Check | None) -> None:
         if lines:
             sheet.write_string(next(rows), 0, title, heading)
             for line in [*lines, ""]:
-                sheet.write_string(next(rows), 0, line, wrapped)
+                sheet.set_row(row := next(rows), 15 * (1 + len(line) // 100))
+                sheet.write_string(row, 0, line, wrapped)
 
 
 def _table(book: Workbook, name: str, table: pd.DataFrame) -> None:

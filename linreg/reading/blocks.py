@@ -51,7 +51,8 @@ class Job:
         return raw, table_cells(raw, self.layout.positions), decimal
 
     def kept(self, height: int) -> NDArray[np.int64]:
-        return np.delete(np.arange(height), self.dropped)
+        rows = np.arange(height)
+        return np.delete(rows, self.dropped) if len(self.dropped) else rows
 
     def part(self, merges: Merges, names: Sequence[str]) -> pd.DataFrame:
         places = {column.name: at for at, column in enumerate(self.columns)}
@@ -164,10 +165,10 @@ def _gaps(typed: pl.DataFrame) -> pl.DataFrame:
 
 def _ranges(typed: pl.DataFrame) -> tuple[NDArray[np.float64], pl.DataFrame]:
     ranges, codes = np.full((typed.width, 2), [np.inf, -np.inf]), []
-    for at, column in enumerate(typed):
+    for at, column in enumerate(typed.get_columns()):
         if column.dtype == pl.Float64 and column.null_count() < len(column):
             ranges[at] = column.min(), column.max()
-            if any(map(looks_like_code, ranges[at])):
+            if any(map(looks_like_code, ranges[at].tolist())):
                 found = extremes_of(column.to_numpy())
                 ranges[at] = found.low, found.high
                 codes += [(at, "code", repr(code), count) for code, count in found.codes.items()]

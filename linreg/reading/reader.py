@@ -27,6 +27,8 @@ Readable: TypeAlias = str | Path | bytes | pd.DataFrame
 Progress = Callable[[float], None]
 
 PART_BYTES = 2**23
+_WHOLE_TABLE_BYTES = 2**24
+"""A table that stays in memory is read in larger parts, as each has a fixed cost."""
 COMFORTABLE_BYTES = 2**28
 """Beyond this size, files are streamed."""
 
@@ -136,7 +138,7 @@ def _table(
 ) -> Table:
     content.check_size(sum(map(content.size_of, origins)))
     content.check_size(sum(map(bytes_in_memory, origins)), "expands to")
-    reading = read_through(origins, options, like, keep=True, progress=progress)
+    reading = read_through(origins, options, like, True, _WHOLE_TABLE_BYTES, progress)
     found, told = reading.found, reading.told
     rows = np.concatenate(
         [each.job.kept(each.height) + each.job.first_row for each in found.blocks]

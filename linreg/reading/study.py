@@ -4,7 +4,6 @@ Each block is typed as the first rows suggest, while its evidence is gathered. O
 evidence is in, only the blocks for which that guess was wrong are read again.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -25,7 +24,7 @@ from linreg.reading.names import clipped, listed
 from linreg.reading.rows import MARKS, sift
 from linreg.reading.table import Column
 
-_THREADS = min(4, (os.cpu_count() or 1) + 1)
+_THREADS = 4
 _FOOT_ROWS = 200
 _FOOT_CELLS = 1_000
 
@@ -163,7 +162,9 @@ def _last_rows(file: File) -> tuple[list[Row], list[pl.DataFrame]]:
     rows: list[Row] = []
     pieces: list[pl.DataFrame] = []
     for found in reversed(file.blocks):
-        kept = np.delete(np.arange(found.height), _dropped(file, found))[len(rows) - wanted :]
+        kept = replace(found.job, dropped=_dropped(file, found)).kept(found.height)[
+            len(rows) - wanted :
+        ]
         if len(kept):
             cells = found.job.load()[1][kept]
             pieces.insert(0, cells)
