@@ -7,16 +7,11 @@ from linreg.figures.fit import fit_view, main_input
 from linreg.verdict import equation, miss
 from parts import choosing, display, reading, state
 from parts.catalogue import SAMPLES
-from parts.widgets import bullets, control, markdown
+from parts.widgets import bullets, control, markdown, uploader
 
 session = state.session()
 desk = session.desk
 draft, problem = desk.draft, desk.problem
-
-
-def upload() -> None:
-    if file := st.session_state.upload:
-        session.upload(file.name, file.getvalue())
 
 
 def show_fit() -> None:
@@ -48,10 +43,9 @@ def show_result() -> None:
 
 
 with st.sidebar:
-    st.file_uploader(
+    uploader(
         "Upload a table",
-        key="upload",
-        on_change=upload,
+        session.upload,
         help="CSV or other delimited text, Excel, OpenDocument or Parquet.",
     )
     with st.popover("Paste cells", width="stretch"), st.form("paste", border=False, width=420):

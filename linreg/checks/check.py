@@ -201,10 +201,7 @@ class Check:
     @cached_property
     def _median_miss(self) -> str:
         """Of each row had the fit not seen it, in the target's own units even if it is logged."""
-        target, rows = (
-            self.problem.design.target,
-            self.rows.iloc[:: self.problem.rows // 50_000 + 1],
-        )
+        target, rows = self.problem.design.target, self.rows.iloc[:: len(self.rows) // 50_000 + 1]
         actual = (rows["fitted"] + rows["residual"]).to_numpy()
         held_out = (rows["residual"] / np.maximum(1 - rows["leverage"], 1 - ALONE)).to_numpy()
         misses = np.abs(target.restore(actual) - target.restore(actual - held_out))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 if _GLIBC := platform.libc_ver()[0] == "glibc" and ctypes.CDLL(None):
     _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2**22)
-    _GLIBC.mallopt(_M_MMAP_THRESHOLD, 2**22)
+    _GLIBC.mallopt(_M_MMAP_THRESHOLD, 2**25)
 
 
 @dataclass(eq=False)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from linreg import InputError
 from parts.state import session
@@ -58,6 +59,19 @@ def control(
 
 def button(label: str, action: Callable[..., object], *values: Any, **more: Any) -> None:
     st.button(label, on_click=attempt, args=(action, *values), **more)
+
+
+def uploader(label: str, take: Callable[[str, bytes], object], **more: Any) -> None:
+    """Hands a file over and empties itself: Streamlit would copy the file anew on every run."""
+    number = st.session_state.get(f"{label} count", 0)
+
+    def hand_over() -> None:
+        if (file := st.session_state[f"{label} {number}"]) and (context := get_script_run_ctx()):
+            st.session_state[f"{label} count"] = number + 1
+            context.uploaded_file_mgr.remove_session_files(context.session_id)
+            take(file.name, file.getvalue())
+
+    st.file_uploader(label, key=f"{label} {number}", on_change=hand_over, **more)
 
 
 def editor(

@@ -40,7 +40,7 @@ def app():
 
 
 def upload(app, text, name="table.csv"):
-    app.file_uploader(key="upload").set_value((name, text.encode(), "text/csv"))
+    app.file_uploader[0].set_value((name, text.encode(), "text/csv"))
     return run(app)
 
 
