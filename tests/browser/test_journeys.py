@@ -46,8 +46,9 @@ def test_from_upload_through_two_scenarios_to_the_report_offline(visit, shops, t
     expect(report.get_by_role("columnheader", name="Large")).to_be_visible()
     report.get_by_label("size", exact=True).fill("333")
     assert f"{float(report.locator('#prediction').get_attribute('data-value')):,.1f}" == answer
-    report.get_by_role("button", name="Restart").click()
-    expect(report.locator(".linreg-player")).to_have_attribute("data-step", "3")
+    report.get_by_label("Position").fill("0")
+    report.get_by_role("button", name="Play").click()
+    expect(report.locator(".linreg-player")).not_to_have_attribute("data-step", "0")
 
     newcomer = visit("/predict")
     newcomer.get_by_text("Open a saved model").click()

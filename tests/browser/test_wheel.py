@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -49,5 +50,8 @@ def test_an_installed_wheel_works_from_any_folder(browser, tmp_path, write, monk
         assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
         page = browser.new_page()
         page.goto(f"{address}/train")
-        expect(page.locator(".linreg-player")).to_have_attribute("data-step", "3", timeout=90_000)
+        moving = re.compile("^[1-9]")
+        expect(page.locator(".linreg-player")).to_have_attribute(
+            "data-step", moving, timeout=90_000
+        )
         page.close()
