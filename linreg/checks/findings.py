@@ -130,7 +130,7 @@ def _logarithm_predicts_as_well(target: Variable, fit: SampleFit) -> bool:
     """Whether its held-out error, in the target's own units, is at most a tenth higher."""
     y = fit.block.values[target.name]
     missed = np.log(y) - fit.span @ (np.log(y) @ fit.span)
-    held_out = missed[fit.usable] / (1 - fit.leverage[fit.usable])
+    held_out = replace(fit, residuals=missed).held_out
     errors = y[fit.usable] * np.expm1(-np.maximum(held_out, -50))
     return bool(np.sqrt(np.mean(errors**2)) < 1.1 * fit.error)
 

@@ -41,7 +41,7 @@ def unevenness(problem: Problem, fit: SampleFit) -> Unevenness | None:
         return None
     numeric = [v.name for v in problem.design.active_inputs if len(v.levels) <= 2]
     along = {None: fit.fitted} | {name: fit.block.values[name] for name in numeric}
-    found: list[Unevenness] = []
+    large = []
     for name, every in along.items():
         values = every[fit.usable]
         low, high = np.quantile(np.sort(values), [1 / 3, 2 / 3])  # Sorting first is faster.
@@ -51,8 +51,13 @@ def unevenness(problem: Problem, fit: SampleFit) -> Unevenness | None:
             name, *(float(errors @ end / end.sum() * np.sqrt(np.pi / 2)) for end in ends)
         )
         if spread.ratio >= UNEVEN_FROM_RATIO:
-            z = abs(_ranks(errors) @ _ranks(values)) * np.sqrt(len(errors))
-            found += [spread] if 2 * ndtr(-z) * len(along) < SIGNIFICANT else []
+            large.append((spread, values))
+    if not large:
+        return None
+    ranks, found = _ranks(errors), []
+    for spread, values in large:
+        z = abs(ranks @ _ranks(values)) * np.sqrt(len(errors))
+        found += [spread] if 2 * ndtr(-z) * len(along) < SIGNIFICANT else []
     return max(found, key=lambda each: (each.input is None, each.ratio), default=None)
 
 

@@ -48,8 +48,9 @@ def mark_rows(raw: pl.DataFrame, cells: pl.DataFrame, layout: Layout) -> pl.Data
     wide = odd.width > 1
     heading = (values == 0) & (count > 1) & (words >= max(1, min(2, len(layout.values))))
     # Names differ from each other; "closed, closed" or "tbd" is a real row with no numbers yet.
-    in_values = text.to_numpy().reshape(odd.width, -1)[list(layout.values)]
-    repeats = (in_values == in_values[:1]).all(0) & (len(layout.values) > 1)
+    first = text.slice(min(layout.values, default=0) * odd.height, odd.height)
+    like_first = where(text == pl.concat([first] * odd.width))
+    repeats = like_first[list(layout.values)].all(0) & (len(layout.values) > 1)
     waiting = where(text.str.contains(_NO_NUMBER_YET))[list(layout.values)].any(0)
     heading &= (labels == 0) | ~(repeats | waiting)
     tests = {

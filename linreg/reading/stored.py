@@ -58,11 +58,10 @@ def _cells(column: pd.Series) -> pl.Series:
         moments = pd.DatetimeIndex(column)
         moments = moments.tz_convert(None) if moments.tz else moments
         return pl.Series(moments.as_unit("us").to_numpy()).cast(MOMENT)
-    if kind == "number" or (
-        column.dtype == object and pd.api.types.infer_dtype(column) in _NUMERIC_OBJECTS
-    ):
+    objects = pd.api.types.infer_dtype(column) if column.dtype == object else ""
+    if kind == "number" or objects in _NUMERIC_OBJECTS:
         return pl.Series(as_floats(column))
-    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+    if objects.startswith("mixed"):
         column = column.map(_beyond_doubt)
     try:
         return pl.Series(column.astype("str")).cast(pl.String)

@@ -162,9 +162,7 @@ def _last_rows(file: File) -> tuple[list[Row], list[pl.DataFrame]]:
     rows: list[Row] = []
     pieces: list[pl.DataFrame] = []
     for found in reversed(file.blocks):
-        kept = replace(found.job, dropped=_dropped(file, found)).kept(found.height)[
-            len(rows) - wanted :
-        ]
+        kept = np.delete(np.arange(found.height), _dropped(file, found))[len(rows) - wanted :]
         if len(kept):
             cells = found.job.load()[1][kept]
             pieces.insert(0, cells)

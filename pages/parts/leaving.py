@@ -41,8 +41,8 @@ def left_behind() -> Session | None:
     for visit in reversed(list(_ended.values())):
         own = visit.browser and visit.browser == _browser()
         if own and not Runtime.instance().is_active_session(visit.session_id):
+            visit.browser = None  # Only one new page may take it up.
             # A copy, because the page that left may yet connect again, and will be cleared if not.
-            visit.browser = None
             return copy(visit.work)
     return None
 
