@@ -1,7 +1,7 @@
 """New rows for a model: every row comes back, typed and as it was written."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -33,6 +33,8 @@ class NewRows:
     """Why a fit would leave a row out. A total keeps its values; the others are typed as gaps."""
     notes: tuple[str, ...] = ()
     """What was assumed about the model's columns, in the whole file."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """The options as resolved for a file."""
 
 
 def read_for_scoring(
@@ -61,7 +63,7 @@ def read_for_scoring(
             doubts |= dict.fromkeys((totals + first).tolist(), f"looks like {SUMMARY}")
             if len(typed):
                 written = partial(_labelled, partial(_as_written, job, typed.index), typed)
-                yield NewRows(typed, written, doubts, notes)
+                yield NewRows(typed, written, doubts, notes, reading.options)
 
 
 def _about(
