@@ -7,6 +7,7 @@ rows, so a step costs the same however long the table is.
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from linreg.design import Array
 from linreg.errors import InputError
 from linreg.run import Run
 from linreg.settings import Settings, Status
-from linreg.stopping import has_converged
+from linreg.stopping import StoppingRule
 from linreg.terrain import Terrain
 
 RUNAWAY = 1e4
@@ -56,14 +57,22 @@ class Descent:
         seconds = np.array([terrain.seconds])
         self._path = [_Stretch(np.zeros(1, np.int64), start, cost, np.zeros(1), seconds)]
         self._ordinary_cost = max(float(cost[0]), terrain.problem.baseline_cost)
+        self._rule = StoppingRule(terrain, settings.stochastic)
         self._status: Status = "stopped"
         self._capped = False
 
-    def finish(self, progress: Callable[[float], bool | None] | None = None) -> Run:
-        """Run to the end. `progress` is told the share of the work done; True from it stops."""
+    def finish(
+        self, progress: Callable[[float], object] | None = None, stop: Event | None = None
+    ) -> Run:
+        """Run to the end, or until `stop` is set. `progress` is told the share of the work done."""
         if self.settings.method == "normal":
             return self._jump()
-        stopped = any(progress and progress(share) for share in self._rounds())
+        stopped = False
+        for share in self._rounds():
+            if progress:
+                progress(share)
+            if stopped := stop is not None and stop.is_set():
+                break
         if self._status != "diverged":
             self._status = self._verdict()
         self._capped = self._status == "stopped" and not stopped and self.settings.epochs is None
@@ -85,6 +94,7 @@ class Descent:
             seconds=seconds,
             batch_size=terrain.batch_size,
             best_point=terrain.best,
+            lowest_cost=self._rule.best_cost,
             stable_rate=terrain.rates.stable,
             capped=self._capped,
             on_disk=terrain.on_disk,
@@ -109,10 +119,15 @@ class Descent:
                     return
                 yield epoch / limit
             epoch += length
-            if settings.epochs is None and self._converged():
-                return
+            if settings.epochs is None or epoch == limit:
+                yield from (epoch / limit for _ in self._rule.narrow(self._cost))
+                if self._rule.is_met(self._cost):
+                    return
             if settings.learning_rate is None and terrain.in_batches:
                 rate = terrain.rates.after(rate, improved=self._cost <= before)
+        if settings.epochs is None:
+            # At the cap on work, a little more is worth it to say how far short the run is.
+            yield from (1.0 for _ in self._rule.narrow())
 
     def _descend(self, pile: Array, rates: Array, seed: int) -> bool:
         """An epoch on the pile for each rate, added to the path. False if the cost ran away."""
@@ -166,13 +181,9 @@ class Descent:
     def _unstable(self, rates: Array) -> NDArray[np.bool_]:
         return (rates > self.terrain.rates.stable) & (self.settings.learning_rate is not None)
 
-    def _converged(self) -> bool:
-        point = self._path[-1].points[-1]
-        return has_converged(self.terrain, point, self._cost, self.settings.stochastic)
-
     def _verdict(self) -> Status:
         """How a run that did not run away ended. One cut off on its way up has diverged too."""
-        if self._converged():
+        if self._rule.is_met(self._cost):
             return "converged"
         run = self.snapshot()
         ceiling = 10 * self._ordinary_cost if self.terrain.in_batches else run.costs[-2]

@@ -9,7 +9,7 @@ from linreg.run import Run
 from linreg.settings import Settings
 from linreg.verdict import verdict
 
-Progress = Callable[[float], None]
+Progress = Callable[[float], object]
 
 
 def train(problem: Problem, settings: Settings, progress: Progress | None = None) -> Run:

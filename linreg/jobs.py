@@ -50,12 +50,11 @@ class Job:
                 with Terrain(self.problem, settings) as terrain:
                     descent = Descent(terrain, settings)
                     self._runs.append(descent)
-                    self._runs[-1] = descent.finish(self._report)
+                    self._runs[-1] = descent.finish(self._report, self._stop)
                 if self._stop.is_set():
                     return
         except Exception as error:
             self._error = error
 
-    def _report(self, share: float) -> bool:
+    def _report(self, share: float) -> None:
         self.progress = (len(self._runs) - 1 + share) / len(self.settings)
-        return self._stop.is_set()

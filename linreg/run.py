@@ -31,6 +31,8 @@ class Run:
     batch_size: int
     """Rows in a full update."""
     best_point: Array | None
+    lowest_cost: float | None
+    """The best cost, if it is known. A very wide run may know it without having the best point."""
     stable_rate: float
     """The exact limit for batch descent, and a safe bound for the stochastic methods."""
     capped: bool = False

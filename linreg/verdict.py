@@ -20,7 +20,13 @@ def verdict(run: Run) -> tuple[str, str]:
         return f"Converged after {work(run)}.", f"{misses}{same}."
     cause = " It reached the cap on work." if run.capped else ""
     if best is None:
-        return f"Stopped short after {work(run)}.", f"{misses}, and it was still falling.{cause}"
+        against = "and that could not be shown to be the best"
+        if run.lowest_cost is not None:
+            against = f"against {miss(target, run.lowest_cost)} at best"
+        return f"Stopped short after {work(run)}.", (
+            f"{misses}, {against}.{cause} Descent crawls where inputs are much alike or unscaled; "
+            "the normal equation does not."
+        )
     exact = equation(run.problem.design, np.asarray(run.problem.coefficients), most=4)
     return f"Stopped short of the exact answer after {work(run)}.", (
         f"Its predictions of “{target.name}” are typically {miss(target, cost - best, 3)} from the "

@@ -240,6 +240,12 @@ def test_the_seed_repeats_a_run(shops):
     assert first == again != other
 
 
+def test_what_progress_returns_does_not_stop_a_run(shops):
+    model = linreg.fit(shops, method="batch", progress=lambda what, share: len(what))
+    assert model.to_dict() == linreg.fit(shops, method="batch").to_dict()
+    assert model.status == "converged"
+
+
 def test_a_long_run_can_be_watched_and_stopped(problem_of):
     job = Job(problem_of(LINE), [Settings("batch", 1e-12, epochs=10**9, scale=False)])
     early = job.runs(wait=0.2)[0]

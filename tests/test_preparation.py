@@ -10,6 +10,9 @@ import statsmodels.formula.api as smf
 
 import linreg
 from linreg import preparation
+from linreg.fitting import train
+from linreg.reading import read
+from linreg.settings import Settings, Spec
 
 METHODS = ["normal", "batch", "sgd", "minibatch"]
 NIST = "Norris Pontius NoInt1 NoInt2 Filip Longley Wampler1 Wampler2 Wampler3 Wampler4 Wampler5"
@@ -246,6 +249,52 @@ def test_a_very_wide_table_descends_on_its_rows(monkeypatch, method):
     np.testing.assert_allclose(
         model.predict(table)["prediction"], exact.predict(table)["prediction"], atol=0.1
     )
+
+
+def wide_table(kind):
+    random = np.random.default_rng(0)
+    X, hidden, noise = random.normal(size=(400, 100)), *random.normal(size=(2, 400))
+    y = X @ random.normal(size=100) + noise
+    if kind == "repeated":
+        X[:, 1] = X[:, 0]
+    elif kind == "short":
+        X, y = X[:40], y[:40]
+    elif kind != "plain":
+        X[:, 1], y = X[:, 0] + kind * hidden, hidden + 0.1 * noise
+    return pd.DataFrame(X).assign(y=y)
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+@pytest.mark.parametrize("difference", [5e-3, 1e-6])
+def test_wide_descent_is_not_fooled_by_a_small_gradient(monkeypatch, method, difference):
+    monkeypatch.setattr(preparation, "WIDE_FROM_TERMS", 20)
+    monkeypatch.setattr("linreg.descent.MAX_WORK", 0)
+    table = wide_table(difference)
+    exact, model = linreg.fit(table), linreg.fit(table, method=method)
+    assert model.r_squared < 0.5 < 0.99 < exact.r_squared
+    assert model.status == "stopped"
+    assert f"against {np.sqrt(2 * exact.cost):.4g} at best" in model.notes[-1]
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+@pytest.mark.parametrize("kind", ["plain", "repeated", "short"])
+def test_wide_descent_converges_soon_and_within_the_tolerance(monkeypatch, method, kind):
+    monkeypatch.setattr(preparation, "WIDE_FROM_TERMS", 20)
+    table = wide_table(kind)
+    run = train(preparation.prepare(read(table), Spec(), exact=False), Settings(method))
+    X = np.column_stack([np.ones(len(table)), table.iloc[:, :-1]])
+    best = np.mean((X @ np.linalg.lstsq(X, table["y"])[0] - table["y"]) ** 2) / 2
+    assert run.status == "converged"
+    assert run.epochs[-1] < 500
+    assert run.costs[-1] == pytest.approx(best, rel=1e-9 if method == "batch" else 1e-4, abs=1e-11)
+
+
+def test_wide_descent_claims_nothing_when_the_best_cost_is_not_found(monkeypatch):
+    monkeypatch.setattr(preparation, "WIDE_FROM_TERMS", 20)
+    monkeypatch.setattr("linreg.stopping.MAX_BOUNDING_STEPS", 3)
+    model = linreg.fit(wide_table("plain"), method="batch", epochs=500)
+    assert model.status == "stopped"
+    assert "could not be shown" in model.notes[-1]
 
 
 def test_the_normal_equation_refuses_what_would_not_fit(monkeypatch):
