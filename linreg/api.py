@@ -1,19 +1,22 @@
 """The functions that scripts call. The command calls the same ones."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
+import numpy as np
 import pandas as pd
 
-from linreg import cluster, words
+from linreg import words
 from linreg.checks import Check
+from linreg.cluster import Cluster
 from linreg.files import refuse_overwriting
 from linreg.fitting import make_model, train
 from linreg.model import Model
+from linreg.partitions import DaskSource, is_dask_frame
 from linreg.preparation import prepare
 from linreg.problem import Problem
 from linreg.reading import (
@@ -34,8 +37,8 @@ CHECK_UP_TO_CELLS = 500_000
 """On larger tables the checks would take several times as long as the fit."""
 
 T = TypeVar("T", Spec, Settings, ReadOptions)
-Progress = Callable[[str, float], None]
-"""Told what is being done, and the share of it that is done."""
+Progress = Callable[[str, float], object]
+"""Told what is being done, and the share of it that is done. What it returns is ignored."""
 
 
 class ReadingKeywords(TypedDict, total=False):
@@ -48,6 +51,7 @@ class ReadingKeywords(TypedDict, total=False):
     kinds: Mapping[str, Kind]
     gap_codes: Sequence[float]
     merge_labels: bool
+    keep_rows: Sequence[int]
 
 
 class ModelKeywords(ReadingKeywords, total=False):
@@ -146,7 +150,7 @@ def check(
     """Whether to trust the model: statistics, held-out error and warnings for its exact fit."""
     _refuse_unknown(options, ModelKeywords)
     seed = _pick(Settings, options).seed
-    return Check(_prepare(table, target, features, options, exact=True), robust, seed)
+    return Check(_prepare(table, target, features, options, exact=True), bool(robust), seed)
 
 
 def _prepare(
@@ -156,15 +160,12 @@ def _prepare(
     reading = _pick(ReadOptions, options)
     scheduler, progress = options.get("scheduler"), options.get("progress")
     surveying = progress and partial(progress, "Reading")
-    executor: Executor = map
-    if scheduler is not None:
-        executor = partial(cluster.on_cluster, scheduler)
-        with cluster.connect(scheduler):  # Fail now, not after reading a large file.
-            pass
+    cluster = None if scheduler is None else Cluster(scheduler)
+    executor: Executor = cluster.map if cluster else map
     source: Source
-    if cluster.is_dask_frame(table):
-        source = cluster.DaskSource(table, reading)
-    elif scheduler is not None and isinstance(table, str | Path):
+    if is_dask_frame(table):
+        source = DaskSource(table, reading, cluster)
+    elif cluster and isinstance(table, str | Path):
         source = scan(table, reading, progress=surveying)
     else:
         source = open_source(table, reading, progress=surveying)
@@ -174,17 +175,29 @@ def _prepare(
 
 
 def _reporting(
-    executor: Executor, progress: Progress, function: Callable[[Part], Any], parts: Sequence[Part]
+    executor: Executor,
+    progress: Progress,
+    function: Callable[..., Any],
+    parts: Sequence[Part],
+    *more: Iterable[Any],
 ) -> Iterator[Any]:
-    for done, result in enumerate(executor(function, parts), start=1):
+    for done, result in enumerate(executor(function, parts, *more), start=1):
         progress("Summarising", done / len(parts))
         yield result
 
 
 def _pick(kind: type[T], options: Mapping[str, Any]) -> T:
-    return kind(
-        **{f.name: options[f.name] for f in fields(kind) if options.get(f.name) is not None}
-    )
+    names = (field.name for field in fields(kind) if options.get(field.name) is not None)
+    return kind(**{name: _plain(options[name]) for name in names})
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars as Python's, which neither overflow nor fail to be saved."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    return value
 
 
 def _refuse_unknown(options: Mapping[str, Any], keywords: type) -> None:

@@ -1,132 +1,108 @@
-"""Summarising parts on a Dask cluster. Needs the `dask` extra."""
+"""Work on a Dask cluster. Needs the `dask` extra."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from linreg.errors import InputError
-from linreg.reading import Column, Part, ReadOptions, Table, read
+from linreg.reading import Part
 
 CONNECT_SECONDS = 5
-SAMPLE_ROWS = 100_000
+RESTART_SECONDS = 20
+"""How long a cluster that has lost its last worker is given to start another."""
 
 
-def is_dask_frame(table: object) -> bool:
-    return hasattr(table, "__dask_graph__") and hasattr(table, "npartitions")
+class Cluster:
+    """A connection, given a scheduler's address or a `distributed.Client`, which stays open."""
 
+    def __init__(self, scheduler: Any) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError('A cluster needs the dask extra: pip install ".[dask]".') from None
+        self._client = scheduler
+        if not isinstance(scheduler, Client):
+            try:
+                self._client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError, TypeError) as error:
+                raise InputError(
+                    f"Cannot reach a Dask scheduler at {scheduler}. Start one with `dask "
+                    "scheduler`, and give the address that it prints, such as tcp://127.0.0.1:8786."
+                ) from error
+            # A `Check` goes back to the rows whenever it is asked, so no block can own the client.
+            weakref.finalize(self, self._client.close)
+        self._require_workers(CONNECT_SECONDS)
 
-def on_cluster(
-    scheduler: Any, function: Callable[[Part], Any], parts: Sequence[Part]
-) -> Iterator[Any]:
-    """An executor, given a scheduler's address or a `distributed.Client`.
-
-    Dask runs a lost worker's parts again elsewhere. Results come in the parts' order, so they merge
-    as they would on one machine.
-    """
-    with connect(scheduler) as client:
+    def map(
+        self, function: Callable[..., Any], parts: Sequence[Part], *more: Iterable[Any]
+    ) -> Iterator[Any]:
+        """An executor. Results come in the parts' order, so they merge as on one machine."""
         from dask import delayed
+
+        def on_worker(part: Part) -> Any:
+            if isinstance(part, Partition):
+                return delayed(_loaded)(part.task)
+            return delayed(part, traverse=False)
+
+        calls = zip(map(on_worker, parts), *more, strict=True)
+        return self.results([delayed(function)(*arguments) for arguments in calls])
+
+    def results(self, tasks: Sequence[Any]) -> Iterator[Any]:
+        """Of Dask's delayed tasks, in order. Dask runs a lost worker's tasks again elsewhere."""
         from distributed import KilledWorker
 
-        futures = client.compute(
-            [
-                delayed(_on_partition)(function, part.convert, part.partition)
-                if isinstance(part, _Partition)
-                else delayed(function)(delayed(part, traverse=False))
-                for part in parts
-            ]
-        )
+        futures = self._client.compute(list(tasks))
+        # Dask waits for ever for a worker, so a thread waits for Dask while this one keeps watch.
+        waiter = ThreadPoolExecutor(1)
         try:
             for future in futures:
-                yield future.result()
+                result = waiter.submit(future.result)
+                while wait([result], timeout=1).not_done:
+                    self._require_workers(RESTART_SECONDS)
+                yield result.result()
         except KilledWorker as error:
             raise InputError(f"The cluster's workers keep dying on one part: {error}") from error
+        except CancelledError as error:
+            raise InputError(f"The cluster dropped the work: {error}") from error
         finally:
-            client.cancel(futures)
+            waiter.shutdown(wait=False)
+            if self._client.status == "running":
+                self._client.cancel(futures)
 
-
-@contextmanager
-def connect(scheduler: Any) -> Iterator[Any]:
-    """A client of a cluster that has workers. The caller's own client stays open afterwards."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError('A cluster needs the dask extra: pip install ".[dask]".') from None
-    own = not isinstance(scheduler, Client)
-    try:
-        client = (
-            Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False) if own else scheduler
-        )
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"Cannot reach a Dask scheduler at {scheduler}. Start one with `dask scheduler`, and "
-            "give the address that it prints, such as tcp://127.0.0.1:8786."
-        ) from error
-    with client if own else nullcontext():
+    def _require_workers(self, seconds: float) -> None:
         try:
-            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+            self._client.wait_for_workers(1, timeout=seconds)
         except TimeoutError:
             raise InputError(
-                "The cluster has no workers. Start some with `dask worker ADDRESS`."
+                "The cluster has no workers: none was started, or the last one has died. "
+                "Start some with `dask worker`, and try again."
             ) from None
-        yield client
-
-
-def _on_partition(function: Callable[[Part], Any], convert: Any, frame: pd.DataFrame) -> Any:
-    return function(partial(convert, frame))
-
-
-@dataclass(frozen=True)
-class _Partition:
-    partition: Any
-    convert: Callable[[pd.DataFrame], pd.DataFrame]
-
-    def __call__(self) -> pd.DataFrame:
-        return self.convert(self.partition.compute())
+        except OSError as error:
+            raise InputError(f"The Dask scheduler no longer answers: {error}") from error
 
 
 @dataclass(frozen=True, eq=False)
-class DaskSource:
-    """A Dask DataFrame. Its first rows decide the columns' kinds; rows are numbered from 0."""
+class Partition:
+    """Rows that a delayed task makes. Called, it brings them to this machine."""
 
-    frame: Any
-    options: ReadOptions
-    name: str = "the Dask DataFrame"
+    task: Any
+    cluster: Cluster | None
 
-    @cached_property
-    def head(self) -> Table:
-        filled = int(np.argmax(self._lengths > 0))
-        return read(self.frame.partitions[filled].compute().head(SAMPLE_ROWS), self.options)
-
-    @property
-    def columns(self) -> Mapping[str, Column]:
-        return self.head.columns
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.head.notes
-
-    @property
-    def row_count(self) -> int:
-        return int(self._lengths.sum())
-
-    def parts(self, names: Sequence[str]) -> Sequence[Part]:
-        named = self.frame.rename(columns=str)[list(names)].to_delayed()
-        like, starts = {n: self.columns[n] for n in names}, self._lengths.cumsum() - self._lengths
-        return [
-            _Partition(partition, partial(_typed, like, int(start)))
-            for partition, start, length in zip(named, starts, self._lengths, strict=True)
-            if length
-        ]
-
-    @cached_property
-    def _lengths(self) -> np.ndarray:
-        return np.asarray(self.frame.map_partitions(len).compute())
+    def __call__(self) -> Any:
+        return compute([self.task], self.cluster)[0]
 
 
-def _typed(like: Mapping[str, Column], start: int, frame: pd.DataFrame) -> pd.DataFrame:
-    return read(frame, like=like).frame.set_axis(pd.RangeIndex(start, start + len(frame)))
+def compute(tasks: Sequence[Any], cluster: Cluster | None) -> list[Any]:
+    """On the cluster, or without one wherever Dask computes by default."""
+    import dask
+
+    return list(cluster.results(tasks) if cluster else dask.compute(*tasks))
+
+
+def _loaded(rows: pd.DataFrame) -> Part:
+    return partial(pd.DataFrame.copy, rows, deep=False)

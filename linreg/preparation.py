@@ -40,8 +40,9 @@ def prepare(source: Source, spec: Spec, *, exact: bool = True, executor: Executo
     _check_terms(design)
     if exact or len(design.terms) < WIDE_FROM_TERMS:
         _check_memory(design)
-        summary = selection.summarise(design)
+        summary, starts = selection.summarise(design)
         problem = _solved(selection, design if rows else _with_ranges(design, summary), summary)
+        problem = replace(problem, starts=starts)
     else:
         problem = _unsolved(selection, design, rows)
     notes += [*selection.notes(problem.rows), *problem.notes, *_notes(problem)]
@@ -56,7 +57,7 @@ def _solved(selection: Selection, design: Design, summary: Summary) -> Problem:
         before, design = design, _without(design, redundant, notes)
         if before.powers:
             # A power's column is built from the lower powers that remain, so it may have changed.
-            summary = selection.summarise(design)
+            summary, _ = selection.summarise(design)
         else:
             summary = summary.select([j for j in range(len(before.kept)) if j not in redundant])
     basis = Basis(design, origin_of(summary, design.intercept))
@@ -92,9 +93,9 @@ def _unsolved(selection: Selection, design: Design, rows: int) -> Problem:
     constant: dict[int, list[int]] = {int(j): [] for j in np.flatnonzero(empty[:-1])}
     notes = _redundancy_notes(design, constant, rows)
     notes.append(
-        f"With {len(design.terms):,} terms, descent ran on the rows themselves and was judged by "
-        "its gradient. There is no exact solution to compare with, so there are no standard "
-        "errors, ranges or checks, and only constant terms are set aside."
+        f"With {len(design.terms):,} terms, descent ran on the rows themselves. There is no exact "
+        "solution beside it, so there are no standard errors, ranges or checks, and only constant "
+        "terms are set aside."
     )
     mean, spread = np.delete(mean, list(constant)), np.delete(spread, list(constant))
     basis = Basis(_without(design, constant, notes), mean * design.intercept)

@@ -39,6 +39,8 @@ class Problem:
     solution: Solution | None = None
     coefficients: Array | None = None
     """The solution's θ in the user's units, to the last digit."""
+    starts: tuple[int, ...] = ()
+    """With a summary: the position of each part's first row among the rows used."""
     seconds: float = 0.0
     """How long all this took to work out."""
 

@@ -17,7 +17,7 @@ from linreg.summary import Summary, merge, summarise
 
 T = TypeVar("T")
 
-Executor = Callable[[Callable[[Part], Any], Sequence[Part]], Iterable[Any]]
+Executor = Callable[..., Iterable[Any]]
 """Applies a picklable function to each part and yields the results in order, as `map` does."""
 
 
@@ -33,8 +33,9 @@ class Selection:
     def parts(self) -> Sequence[Part]:
         return self.source.parts([*(self.spec.features or ()), str(self.spec.target)])
 
-    def map(self, function: Callable[[Part], T]) -> Iterable[T]:
-        return self.executor(function, self.parts)
+    def map(self, function: Callable[..., T], *more: Iterable[Any]) -> Iterable[T]:
+        """Call `function` with each part, and with that part's item from each of `more`."""
+        return self.executor(function, self.parts, *more)
 
     def blocks(self, design: Design, rows: int) -> Iterator[Block]:
         """The `rows` rows used, in order."""
@@ -46,11 +47,16 @@ class Selection:
             return filter(len, split(design, part()))
         return complete_blocks(design, self.spec.exclude, part)
 
-    def summarise(self, design: Design) -> Summary:
-        summary = merge(self.map(partial(_summarise_part, design, self.spec.exclude)))
+    def summarise(self, design: Design) -> tuple[Summary, tuple[int, ...]]:
+        """The summary of the rows used, and the position among them of each part's first."""
+        summary: Summary | None = None
+        starts = []
+        for found in self.map(partial(_summarise_part, design, self.spec.exclude)):
+            starts.append(summary.rows if summary else 0)
+            summary = merge([summary, found])
         self.check_rows(summary.rows if summary else 0)
         assert summary
-        return summary
+        return summary, tuple(starts)
 
     def check_rows(self, rows: int) -> None:
         if rows < 2:

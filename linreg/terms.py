@@ -20,6 +20,8 @@ from linreg.settings import Spec
 
 MAX_LEVELS = 1_000
 MAX_TERMS = 20_000
+INTERCEPT = "(intercept)"
+"""Its row in the tables of terms."""
 
 
 def resolve(source: Source, spec: Spec) -> tuple[Spec, list[str]]:
@@ -117,12 +119,12 @@ def build_design(variables: Sequence[Variable], spec: Spec) -> Design:
             f"The model would have {sum(sizes):,} terms, and the limit is {MAX_TERMS:,}. "
             f"The most, {max(sizes):,}, come from {words.quoted(groups[np.argmax(sizes)][0])}."
         )
-    taken = set(inputs)
+    taken = {*inputs, INTERCEPT}
     terms = []
     for combination in (each for _, sets in groups for each in product(*sets)):
         name = ":".join(_factor_name(inputs[f.input], f) for f in combination)
-        # A column's own name is never changed; a made-up name that meets one gives way.
-        if name != combination[0].input:
+        # A made-up name gives way to a column's own, and that only to the intercept's.
+        if name != combination[0].input or name == INTERCEPT:
             name = words.unused(name, taken)
         taken.add(name)
         terms.append(Term(name, combination))

@@ -10,6 +10,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from linreg.errors import InputError
+
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -17,6 +19,17 @@ THREADED_FROM_COLUMNS = 1_000
 
 _lock, _limit, _holders = Lock(), ExitStack(), set[object]()
 _controller = cache(ThreadpoolController)
+_polars_process = cache(os.getpid)
+
+
+def claim_polars() -> None:
+    """Call before using Polars. A fork copies its pool but not the threads, and would hang."""
+    if _polars_process() != os.getpid():
+        raise InputError(
+            "This process was forked from one that had already read a table, and the reader's "
+            "threads do not survive a fork. Start the processes afresh, as with "
+            'multiprocessing.get_context("spawn").Pool(), or use threads.'
+        )
 
 
 def in_threads(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:

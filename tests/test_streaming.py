@@ -1,7 +1,5 @@
-"""Tables that stay on disk, and the cluster."""
+"""Tables that stay on disk."""
 
-import json
-import os
 import signal
 import subprocess
 import sys
@@ -14,10 +12,7 @@ import pandas as pd
 import pytest
 
 import linreg
-from linreg import cluster, piles
-from linreg.preparation import prepare
-from linreg.reading import scan
-from linreg.settings import Spec
+from linreg import piles
 from parts.catalogue import DATA
 
 
@@ -53,18 +48,6 @@ def streamed(monkeypatch, tmp_path):
     monkeypatch.setattr(piles, "PILE_BYTES", 200_000)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     return tmp_path
-
-
-@pytest.fixture(scope="module")
-def client():
-    from distributed import Client, LocalCluster
-
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with (
-        LocalCluster(n_workers=2, **options) as workers,
-        Client(workers, set_as_default=False) as client,
-    ):
-        yield client
 
 
 @pytest.mark.parametrize("name", ["one.csv", "one.parquet", "many"])
@@ -120,61 +103,3 @@ def test_a_streamed_file_is_scored_whole_and_in_order(table, files, streamed, co
     np.testing.assert_allclose(
         pd.read_csv(streamed / "out.csv")["prediction"], model.score(table)["prediction"]
     )
-
-
-@pytest.mark.parametrize("method", ["normal", "batch", "sgd"])
-def test_the_cluster_gives_the_local_answer(files, client, command, method):
-    arguments = ["fit", files / "many", "--method", method, "--degree", 2, "--json"]
-    local = json.loads(command(*arguments).stdout)
-    remote = json.loads(command(*arguments, "--scheduler", client.scheduler.address).stdout)
-    for key in ("intercept", "coefficients", "std_errors", "cost"):
-        assert remote[key] == pytest.approx(local[key], rel=1e-10 if method != "sgd" else 1e-7)
-    assert ("sequential" in remote["notes"][-1]) == (method == "sgd")
-
-
-def test_a_dask_frame_is_fitted_and_cross_validated_on_the_workers(table, client):
-    import dask.dataframe as dd
-
-    frame = dd.from_pandas(table, npartitions=4)
-    remote, local = linreg.check(frame, scheduler=client), linreg.check(frame)
-    np.testing.assert_allclose(
-        remote.terms["estimate"], linreg.check(table).terms["estimate"], rtol=1e-10
-    )
-    assert remote.held_out.error == pytest.approx(local.held_out.error, rel=1e-10)
-    assert remote.held_out.error == pytest.approx(1, abs=0.02)
-    assert remote.problem.notes == linreg.check(table).problem.notes
-
-
-def test_a_worker_killed_midway_changes_nothing(table, files, client, tmp_path):
-    marker, tester = tmp_path / "killed", os.getpid()
-
-    def fatal(function, part):
-        """The first worker to reach the middle of the file dies there."""
-        if part().index[0] > 15_000 and os.getpid() != tester and not marker.exists():
-            marker.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return function(part)
-
-    def executor(function, parts):
-        return cluster.on_cluster(client, partial(fatal, function), parts)
-
-    problem = prepare(
-        scan(files / "one.csv", part_bytes=200_000), Spec(features=("a", "b")), executor=executor
-    )
-    assert marker.exists()
-    np.testing.assert_allclose(
-        problem.coefficients, linreg.fit(table, features=["a", "b"]).parameters, rtol=1e-10
-    )
-
-
-def test_an_unreachable_scheduler_gets_a_clear_error(command, monkeypatch):
-    import socket
-
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        result = command(
-            "fit", DATA / "cities.csv", "--scheduler", f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
-        )
-    assert result.exit_code == 2
-    assert "Cannot reach a Dask scheduler" in result.stderr

@@ -9,7 +9,7 @@ import pandas as pd
 
 from linreg import words
 from linreg.checks import effects, findings, inference, missing
-from linreg.checks.diagnostics import ALONE, row_table
+from linreg.checks.diagnostics import ALONE, evenly_spaced, row_table
 from linreg.checks.findings import Finding
 from linreg.checks.sample import SampleFit, fit_sample
 from linreg.checks.shape import Unevenness, error_shape, unevenness
@@ -201,7 +201,7 @@ class Check:
     @cached_property
     def _median_miss(self) -> str:
         """Of each row had the fit not seen it, in the target's own units even if it is logged."""
-        target, rows = self.problem.design.target, self.rows.iloc[:: len(self.rows) // 50_000 + 1]
+        target, rows = self.problem.design.target, evenly_spaced(self.problem, self.rows, 50_000)
         actual = (rows["fitted"] + rows["residual"]).to_numpy()
         held_out = (rows["residual"] / np.maximum(1 - rows["leverage"], 1 - ALONE)).to_numpy()
         misses = np.abs(target.restore(actual) - target.restore(actual - held_out))

@@ -11,6 +11,7 @@ from linreg.reading import Table
 ALONE = 1 - 1e-8
 """The leverage of a row that alone settles some coefficient, such as a level's only row."""
 STREAMED_ROWS = 200_000
+WORST_ROWS = 20
 
 
 def residuals(problem: Problem, block: Block) -> tuple[Array, Array, Array]:
@@ -29,7 +30,7 @@ def row_table(problem: Problem) -> pd.DataFrame:
     """
     solution = problem.exact
     spare, error = solution.degrees_of_freedom, solution.residual_error
-    stride = 1 if isinstance(problem.source, Table) else problem.rows // STREAMED_ROWS + 1
+    stride = 1 if isinstance(problem.source, Table) else _stride(problem.rows)
 
     def of_block(block: Block, start: int) -> pd.DataFrame:
         matrix, fitted, missed = residuals(problem, block)
@@ -50,8 +51,20 @@ def row_table(problem: Problem) -> pd.DataFrame:
         }
         table = pd.DataFrame(columns, index=block.index.rename("row"), copy=False)
         if stride > 1:
-            extremes = [np.argmax(leverage), *np.argsort(np.nan_to_num(cooks))[-5:]]
-            table = table.iloc[np.union1d(np.arange(0, len(block), stride), extremes)]
+            kept = (columns["position"] % stride == 0) | (leverage >= ALONE)
+            kept[np.argmax(np.where(leverage < ALONE, leverage, 0))] = True
+            kept[np.argsort(np.nan_to_num(cooks))[-WORST_ROWS:]] = True
+            table = table[kept]
         return table
 
     return pd.concat(problem.on_blocks(of_block))
+
+
+def evenly_spaced(problem: Problem, rows: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Some of the row table's rows: the same ones, whether or not the table was streamed."""
+    stride = _stride(problem.rows)
+    return rows[rows["position"] % (stride * (problem.rows // stride // most + 1)) == 0]
+
+
+def _stride(rows: int) -> int:
+    return rows // STREAMED_ROWS + 1

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import fdtrc, stdtr
 
 from linreg import words
-from linreg.checks.diagnostics import residuals
+from linreg.checks.diagnostics import WORST_ROWS, residuals
 from linreg.checks.inference import inflation
 from linreg.checks.sample import SampleFit
 from linreg.checks.shape import SIGNIFICANT, Unevenness
@@ -37,7 +37,7 @@ def influential_rows(problem: Problem, rows: pd.DataFrame) -> dict[int, Finding]
     spare, first = solution.degrees_of_freedom, int(design.intercept)
     if spare < 3:
         return {}
-    worst = rows.nlargest(20, "cooks_distance")
+    worst = rows.nlargest(WORST_ROWS, "cooks_distance")
     worst = worst[2 * stdtr(spare - 1, -worst["studentised"].abs()) * problem.rows < SIGNIFICANT]
     if worst.empty:
         return {}

@@ -19,7 +19,7 @@ from linreg.threads import in_threads
 FOLDS = 10
 
 Grouping = Callable[[Block, int], NDArray[Any]]
-"""The group of each row of a block, given the position of its first row in its part."""
+"""The group of each row of a block, given the position of its first row among the rows used."""
 
 
 @dataclass(frozen=True)
@@ -64,20 +64,19 @@ def fold_of(seed: int, block: Block, start: int) -> NDArray[Any]:
 
 
 def grouped(
-    design: Design, exclude: Sequence[int], grouping: Grouping, part: Part
+    design: Design, exclude: Sequence[int], grouping: Grouping, part: Part, start: int
 ) -> Iterator[tuple[Block, NDArray[Any]]]:
-    start = 0
     for block in complete_blocks(design, exclude, part):
         yield block, grouping(block, start)
         start += len(block)
 
 
 def summarise_groups(
-    selection: Selection, design: Design, grouping: Grouping, groups: int
+    selection: Selection, starts: Sequence[int], design: Design, grouping: Grouping, groups: int
 ) -> list[Summary | None]:
     function = partial(_summarise_part, design, selection.spec.exclude, grouping, groups)
     totals: list[Summary | None] = [None] * groups
-    for found in selection.map(function):
+    for found in selection.map(function, starts):
         totals = [merge(pair) for pair in zip(totals, found, strict=True)]
     return totals
 
@@ -107,7 +106,7 @@ def leave_one_out(folds: Sequence[Summary | None]) -> dict[int, tuple[Summary, S
 
 
 def _summarise_part(
-    design: Design, exclude: Sequence[int], grouping: Grouping, groups: int, part: Part
+    design: Design, exclude: Sequence[int], grouping: Grouping, groups: int, part: Part, start: int
 ) -> list[Summary | None]:
     def deal(item: tuple[Block, NDArray[Any]]) -> list[Block]:
         block, labels = item
@@ -115,7 +114,7 @@ def _summarise_part(
         edges = np.searchsorted(np.sort(labels, kind="stable"), np.arange(groups + 1))
         return [dealt.take(slice(*edges[g : g + 2])) for g in range(groups)]
 
-    shares = list(in_threads(deal, list(grouped(design, exclude, grouping, part))))
+    shares = list(in_threads(deal, list(grouped(design, exclude, grouping, part, start))))
     return [summarise(design, [share[g] for share in shares]) for g in range(groups)]
 
 

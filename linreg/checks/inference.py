@@ -10,6 +10,7 @@ from linreg.checks.diagnostics import ALONE, residuals
 from linreg.design import Array
 from linreg.problem import Problem
 from linreg.summary import invert, triangular
+from linreg.terms import INTERCEPT
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def term_table(problem: Problem, spread: Covariance, level: float) -> pd.DataFra
         },
         index=np.flatnonzero([True] * design.intercept + [not t.redundant for t in design.terms]),
     )
-    names = ["(intercept)"] * design.intercept + [term.name for term in design.terms]
+    names = [INTERCEPT] * design.intercept + [term.name for term in design.terms]
     return table.reindex(range(len(names))).set_axis(pd.Index(names, name="term"))
 
 

@@ -67,7 +67,7 @@ class CrossValidation:
         """The share of held-out rows that fell inside their 95% range."""
         problem = self.problem
         count = partial(_covered, problem.basis, problem.spec.exclude, self.seed, self._trials)
-        inside, tried = sum(problem.selection.map(count), np.zeros(2))
+        inside, tried = sum(problem.selection.map(count, problem.starts), np.zeros(2))
         return float(inside / tried) if tried and not problem.perfect else np.nan
 
     @cached_property
@@ -119,7 +119,9 @@ class CrossValidation:
     @cached_property
     def _pairs(self) -> dict[int, tuple[Summary, Summary]]:
         problem, grouping = self.problem, partial(folds.fold_of, self.seed)
-        found = folds.summarise_groups(problem.selection, problem.design, grouping, folds.FOLDS)
+        found = folds.summarise_groups(
+            problem.selection, problem.starts, problem.design, grouping, folds.FOLDS
+        )
         return folds.leave_one_out(found)
 
     @cached_property
@@ -147,11 +149,15 @@ def forecast(problem: Problem) -> Forecast | None:
     )
     stride = problem.rows // 100_000 + 1
     blocks = (b for p in selection.parts for b in complete_blocks(design, problem.spec.exclude, p))
-    days = np.concatenate([[], *(block.values[name][::stride].copy() for block in blocks)])
+    days, start = np.empty(0), 0
+    for block in blocks:
+        days = np.append(days, block.values[name][-start % stride :: stride])
+        start += len(block)
     if not len(days):
         return None
     cutoff = float(np.quantile(days, 1 - FUTURE_SHARE, method="higher"))
-    past, future = folds.summarise_groups(selection, design, partial(_from, name, cutoff), 2)
+    by_date = partial(_from, name, cutoff)
+    past, future = folds.summarise_groups(selection, problem.starts, design, by_date, 2)
     if not past or not future or past.rows <= len(design.parameter_names):
         return None
     trial = folds.trial(past, future, problem.basis.origin, design.intercept)
@@ -164,11 +170,17 @@ def _from(name: str, cutoff: float, block: Block, start: int) -> NDArray[Any]:
 
 
 def _covered(
-    basis: Basis, exclude: Sequence[int], seed: int, trials: Mapping[int, Trial], part: Part
+    basis: Basis,
+    exclude: Sequence[int],
+    seed: int,
+    trials: Mapping[int, Trial],
+    part: Part,
+    start: int,
 ) -> NDArray[Any]:
     """How many of the part's rows lie inside their range, and how many have a range."""
     target, counts = basis.design.target, np.zeros(2)
-    for block, labels in folds.grouped(basis.design, exclude, partial(folds.fold_of, seed), part):
+    by_fold = partial(folds.fold_of, seed)
+    for block, labels in folds.grouped(basis.design, exclude, by_fold, part, start):
         matrix = basis.matrix(block.values)
         y = target.transform(block.values[target.name])
         for fold, trial in trials.items():

@@ -1,14 +1,15 @@
 """DataFrames in and out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
-from linreg.reading.convert import to_pandas
-from linreg.reading.grid import Grid, Loaded
+from linreg.reading.convert import Merges, to_pandas
+from linreg.reading.grid import Block, Grid, Loaded
 from linreg.reading.meaning import given_for
 from linreg.reading.names import match_name, pair_names
 from linreg.reading.options import ReadOptions
@@ -21,8 +22,9 @@ from linreg.reading.stored import (
     stored_kind,
     stored_layout,
 )
-from linreg.reading.study import study
+from linreg.reading.study import Study, study
 from linreg.reading.table import Column, Style, Table
+from linreg.threads import claim_polars
 
 _KEY = "linreg"
 _PLAIN = Style()
@@ -50,10 +52,29 @@ def to_frame(table: Table) -> pd.DataFrame:
 def read_frame(
     given: pd.DataFrame, options: ReadOptions, name: str, like: Mapping[str, Column]
 ) -> Table:
+    table, untyped, chosen = by_dtypes(given, options, name, like)
+    frame = table.frame
+    others = {key for key, dtype in frame.dtypes.items() if dtype != _FLOAT}.difference(untyped)
+    arrays: dict[str, Any] = {key: as_floats(frame[key]) for key in others}
+    if untyped:
+        blocks = [Loaded(cells_to_type(frame[untyped], chosen))]
+        table, found, merges = studied(table, untyped, chosen, like, blocks, keep=True)
+        typed = to_pandas(found.typed(), found.columns, merges, frame.index)
+        arrays |= {key: _in_own_order(typed[key], frame[key].dtype).array for key in untyped}
+    if arrays:
+        whole = {key: arrays[key] if key in arrays else frame[key].to_numpy() for key in frame}
+        table = replace(table, frame=pd.DataFrame(whole, frame.index, copy=False))
+    return table
+
+
+def by_dtypes(
+    given: pd.DataFrame, options: ReadOptions, name: str, like: Mapping[str, Column]
+) -> tuple[Table, list[str], ReadOptions]:
+    """The table as its dtypes have it, the columns that they leave open, and options for those."""
     notes, styles, merge_labels = _remembered(given.attrs.get(_KEY))
     options = options if merge_labels else replace(options, merge_labels=False)
-    names, dtypes = names_of(given.columns), given.dtypes.tolist()
-    kinds = stored_layout(names, dtypes, first_row=0).stored or {}
+    names = names_of(given.columns)
+    kinds = stored_layout(names, given.dtypes.tolist(), first_row=0).stored or {}
     frame = given.copy(deep=False)
     frame.attrs = {}
     if names != frame.columns.tolist():
@@ -63,55 +84,56 @@ def read_frame(
     models = {key: like[trained] for key, trained in pair_names(like, names).items()}
     wanted = {key: column.kind for key, column in models.items()}
     wanted |= {match_name(key, names): kind for key, kind in options.kinds.items()}
-    columns, untyped, arrays = {}, [], {}
-    for key, dtype in zip(names, dtypes, strict=True):
+    columns, untyped = {}, []
+    for key in names:
         style = models[key].style if key in models else styles.get(key, _PLAIN)
         columns[key] = Column(key, kinds[key] or "category", style)
         coded = options.gap_codes or (key in models and style.gap_codes)
         if kinds[key] != "number" or wanted.get(key, "number") != "number" or coded:
             untyped.append(key)
-        elif dtype != _FLOAT:
-            arrays[key] = as_floats(frame[key])
-    table = Table(name, frame, columns, notes, options)
-    if untyped:
-        chosen = replace(options, kinds={key: wanted[key] for key in untyped if key in wanted})
-        table, typed = _typed(table, untyped, chosen, like)
-        arrays |= typed
-    if arrays:
-        whole = {key: arrays[key] if key in arrays else frame[key].to_numpy() for key in names}
-        table = replace(table, frame=pd.DataFrame(whole, frame.index, copy=False))
-    return table
+    chosen = replace(options, kinds={key: wanted[key] for key in untyped if key in wanted})
+    return Table(name, frame, columns, notes, options), untyped, chosen
 
 
-def _typed(
-    table: Table, names: list[str], options: ReadOptions, like: Mapping[str, Column]
-) -> tuple[Table, dict[str, Any]]:
-    """Put the named columns through the same typing as a file's."""
-    frame = table.frame[names].copy(deep=False)
-    for name in names:
-        # Booleans that stand for labels are spelled out, as they would be in a file.
-        if frame[name].dtype.kind == "b" and options.kinds.get(name) == "category":
-            frame[name] = frame[name].astype("str")
-    layout, cells = stored_layout(names, frame.dtypes, first_row=0), cells_of(frame)
+def cells_to_type(frame: pd.DataFrame, options: ReadOptions) -> pl.DataFrame:
+    """Booleans that stand for labels are spelled out, as they would be in a file."""
+    claim_polars()
+    flags = (name for name, dtype in frame.dtypes.items() if dtype.kind == "b")
+    labels = {name: "str" for name in flags if options.kinds.get(name) == "category"}
+    return cells_of(frame.astype(labels) if labels else frame)
+
+
+def studied(
+    table: Table,
+    names: list[str],
+    options: ReadOptions,
+    like: Mapping[str, Column],
+    blocks: Sequence[Block],
+    keep: bool,
+) -> tuple[Table, Study, Merges]:
+    """Put the named columns through the same typing as a file's. `keep` if the table has rows."""
+    layout = stored_layout(names, table.frame.dtypes[names], first_row=0)
     given = given_for(names, options, like, layout.stored or {})
-    found = study([Grid(layout, cells.head(SAMPLE_ROWS), [Loaded(cells)])], given, keep=True)
-    told = report(found, options.merge_labels, frame.index)
-    typed = to_pandas(found.typed(), found.columns, told.merges, frame.index)
-    columns, arrays = dict(table.columns), {}
+    found = study([Grid(layout, blocks[0].load().head(SAMPLE_ROWS), blocks)], given, keep)
+    told = report(found, options.merge_labels, table.frame.index if keep else None)
+    columns = dict(table.columns)
     for column in found.columns:
-        before, values = frame[column.name].dtype, typed[column.name]
-        if stored_kind(before) == column.kind:
+        if stored_kind(table.frame[column.name].dtype) == column.kind:
             codes = (*columns[column.name].style.gap_codes, *column.style.gap_codes)
             style = replace(columns[column.name].style, gap_codes=tuple(dict.fromkeys(codes)))
             column = replace(column, style=style)
-        if isinstance(before, pd.CategoricalDtype) and column.kind == "category":
-            place = {str(label): at for at, label in enumerate(before.categories)}
-            order = sorted(values.cat.categories, key=lambda label: place.get(label, len(place)))
-            values = values.cat.reorder_categories(order)
-        columns[column.name], arrays[column.name] = column, values.array
+        columns[column.name] = column
     notes = tuple(dict.fromkeys((*table.notes, *told.notes)))
     table = replace(table, labels_merged=told.labels_merged, doubts=tuple(found.notes))
-    return replace(table, columns=columns, notes=notes), arrays
+    return replace(table, columns=columns, notes=notes), found, told.merges
+
+
+def _in_own_order(values: pd.Series, before: Any) -> pd.Series:
+    if not isinstance(before, pd.CategoricalDtype) or values.dtype != "category":
+        return values
+    place = {str(label): at for at, label in enumerate(before.categories)}
+    order = sorted(values.cat.categories, key=lambda label: place.get(label, len(place)))
+    return values.cat.reorder_categories(order)
 
 
 def _remembered(saved: Any) -> tuple[tuple[str, ...], dict[str, Style], bool]:

@@ -22,6 +22,7 @@ from linreg.reading.options import ReadOptions
 from linreg.reading.report import Report, report
 from linreg.reading.study import Study, study
 from linreg.reading.table import Column, Scan, Source, Table
+from linreg.threads import claim_polars
 
 Readable: TypeAlias = str | Path | bytes | pd.DataFrame
 Progress = Callable[[float], None]
@@ -94,6 +95,7 @@ def read_through(
     part_bytes: int = PART_BYTES,
     progress: Progress | None = None,
 ) -> Reading:
+    claim_polars()
     total, done = sum(map(content.size_of, origins)), 0
 
     def advance(size: int) -> None:
