@@ -19,7 +19,7 @@ from linreg.reading.stored import stored_layout
 
 
 def is_dask_frame(table: object) -> bool:
-    return hasattr(table, "__dask_graph__") and hasattr(table, "npartitions")
+    return all(hasattr(table, name) for name in ("__dask_graph__", "npartitions", "columns"))
 
 
 class DaskSource:

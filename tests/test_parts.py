@@ -109,3 +109,8 @@ def test_empty_partitions_are_passed_over(shops):
     assert linreg.fit(late).cost == pytest.approx(linreg.fit(shops[120:]).cost)
     with pytest.raises(linreg.InputError, match="at least 2 rows"):
         linreg.fit(frame[frame["size"] < 0])
+
+
+def test_a_dask_series_is_no_table(shops):
+    with pytest.raises(linreg.InputError, match=r"not dask\.Series"):
+        linreg.fit(dd.from_pandas(shops, npartitions=2)["sales"])
