@@ -1,14 +1,21 @@
 # Each target sets up what it needs in .venv.
 PYTHON ?= python3
 BIN = .venv/bin
+LOWEST = .venv-lowest
+QUICK = -m "not slow" --numprocesses logical --maxprocesses 4
 
-.PHONY: run test lint benchmark
+.PHONY: run test test-lowest lint benchmark
 
 run: .venv/.run
 	$(BIN)/streamlit run app.py
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest $(QUICK)
+	$(BIN)/pytest -m slow
+
+# Two versions of numba would overwrite each other's compiled code.
+test-lowest: $(LOWEST)/.dev
+	NUMBA_CACHE_DIR=$(CURDIR)/$(LOWEST)/numba $(LOWEST)/bin/pytest $(QUICK)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -25,4 +32,10 @@ benchmark: .venv/.dev
 
 .venv/.dev: .venv/.run
 	$(BIN)/pip install --quiet --editable ".[dask,dev]"
+	touch $@
+
+$(LOWEST)/.dev: .venv/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --compile-bytecode \
+		--resolution lowest-direct --editable ".[dask,dev]"
 	touch $@

@@ -18,6 +18,11 @@ settings.load_profile("quick")
 ROOT = Path(__file__).resolve().parents[1]
 
 
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def require():
     """Skip a test whose outside need is missing. In CI nothing may be missing, so fail."""
