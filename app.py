@@ -7,26 +7,47 @@ import gc
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from threading import Thread
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import net_util
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 import linreg
 from linreg.figures import assets
 
 ROOT = Path(__file__).parent
+BASE = PurePosixPath("/", st.get_option("server.baseUrlPath").strip("/"))
+
+# Before it refuses an origin, Streamlit asks a web service whether that is this machine's address.
+# No setting stops it.
+net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 
 async def script(request: Request) -> Response:
     forever = {"Cache-Control": "public, max-age=31536000, immutable"}
     return Response(assets.script(), media_type="text/javascript", headers=forever)
+
+
+class CheckHost:
+    """Holds HTTP requests to `server.allowedHosts`, which Streamlit applies only to WebSockets."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and not is_host_allowed(Request(scope).headers.get("host")):
+            advice = "This host name is not allowed. Add it to STREAMLIT_SERVER_ALLOWED_HOSTS."
+            await PlainTextResponse(advice, status_code=403)(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
 
 
 class KnowBrowser:
@@ -38,7 +59,8 @@ class KnowBrowser:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                cookie = f"linreg_browser={secrets.token_hex()}; Path=/; HttpOnly; SameSite=Lax"
+                token = secrets.token_hex()
+                cookie = f"linreg_browser={token}; Path={BASE}; HttpOnly; SameSite=Lax"
                 MutableHeaders(scope=message).append("Set-Cookie", cookie)
             await send(message)
 
@@ -68,7 +90,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 app = st.App(
     ROOT / "pages" / "navigation.py",
-    routes=[Route(f"/{assets.script_name()}", script)],
-    middleware=[Middleware(KnowBrowser)],
+    routes=[Route(str(BASE / assets.script_name()), script)],
+    middleware=[Middleware(CheckHost), Middleware(KnowBrowser)],
     lifespan=lifespan,
 )

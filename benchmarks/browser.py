@@ -25,19 +25,28 @@ def chromium() -> str | None:
 @contextmanager
 def serve(command: Sequence[str] = DASHBOARD, folder: Path = ROOT) -> Iterator[tuple[str, int]]:
     """Run a command that ends by taking a port. Gives its address and its process id."""
+    port = free_port()
+    with running([*command, str(port)], port, folder) as pid:
+        yield f"http://127.0.0.1:{port}", pid
+
+
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command: Sequence[str], port: int, folder: Path = ROOT) -> Iterator[int]:
+    """Run a server for the length of the block. Gives its process id once it listens on `port`."""
     environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
-    server = subprocess.Popen(
-        [*command, str(port)], cwd=folder, env=environment, stdout=subprocess.DEVNULL
-    )
+    server = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     try:
         deadline = time.monotonic() + 60
         while not _listening(port):
             if server.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError("The server did not start.")
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}", server.pid
+        yield server.pid
     finally:
         server.kill()
         server.wait()

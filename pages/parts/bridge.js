@@ -7,17 +7,23 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const host = parentElement;
   host.send = setTriggerValue;
   host.gone = false;
-  globalThis.linregLoaded.then(() => {
+  host.root ??= host.appendChild(document.createElement("div"));
+  const draw = () => {
     if (host.gone) return;
-    if (!host.drawn) {
-      host.root = host.appendChild(document.createElement("div"));
-      host.drawn = new linreg[data.kind](host.root, (name, value) => host.send(name, value));
-    }
+    host.drawn ??= new linreg[data.kind](host.root, (name, value) => host.send(name, value));
     host.drawn.show(JSON.parse(data.json));
-  });
+  };
+  const explain = () => {
+    if (host.gone) return;
+    host.root.role = "alert";
+    host.root.textContent =
+      `This chart cannot be drawn, because its script did not load from ${new URL(data.script, location)}. ` +
+      "Reload the page. Behind a proxy, check that it passes this address on.";
+  };
+  globalThis.linregLoaded.then(draw, explain);
   return () => {
     host.drawn?.destroy();
     host.root?.remove();
-    Object.assign(host, { gone: true, drawn: null });
+    Object.assign(host, { gone: true, drawn: null, root: null });
   };
 }

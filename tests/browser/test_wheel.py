@@ -12,7 +12,7 @@ from benchmarks.browser import ROOT, serve
 
 def test_an_installed_wheel_works_from_any_folder(browser, tmp_path, write, monkeypatch):
     ignored = shutil.ignore_patterns(
-        ".venv", ".git", "build", "*.egg-info", "*_cache", "__pycache__"
+        ".venv*", ".git", "build", "*.egg-info", "*_cache", "__pycache__"
     )
     shutil.copytree(ROOT, tmp_path / "source", ignore=ignored)
     (tmp_path / "source" / ".streamlit" / "secrets.toml").write_text("key = 1")
