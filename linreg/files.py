@@ -12,10 +12,20 @@ from linreg.errors import InputError
 
 
 @contextmanager
+def writing(what: str | Path, advice: str = "") -> Iterator[None]:
+    """Turn a full disk, a closed pipe or a missing folder into a message."""
+    try:
+        yield
+    except OSError as error:
+        message = f"Cannot write {what}: {error.strerror or error}. {advice}"
+        raise InputError(message.rstrip()) from error
+
+
+@contextmanager
 def replacing(path: str | Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once the block ends without an error."""
     final = Path(path).expanduser()
-    try:
+    with writing(path):
         if final.exists() and not final.is_file():  # A pipe or a device cannot be replaced.
             with final.open("wb") as file:
                 yield file
@@ -30,8 +40,6 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
             draft.replace(final)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def refuse_overwriting(sources: Iterable[object], outputs: Iterable[str | Path | None]) -> None:

@@ -1,11 +1,14 @@
 """The compiled inner loops. Importing this module loads numba, so import it only when needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -13,8 +16,26 @@ from linreg.design import Array
 
 Positions = NDArray[np.uint32]
 
-# Sums may be reordered, so that they vectorise; NaN and infinity must still propagate.
-compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+
+class _OptionalCache(FunctionCache):
+    """A full disk costs the next run a compilation, and this run nothing."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
+def compiled(function: Callable[..., Any], fastmath: bool = False) -> Any:
+    """Machine code, kept on disk where that is possible.
+
+    Sums may be reordered, so that they vectorise. NaN and infinity propagate unless `fastmath`.
+    """
+    flags = fastmath or {"reassoc", "contract"}
+    kernel: Any = numba.njit(nogil=True, fastmath=flags, error_model="numpy")(function)
+    with suppress(RuntimeError):  # No folder is writable.
+        kernel._cache = _OptionalCache(function)
+    return kernel
+
 
 TILE_ROWS, TILE_COLUMNS = 512, 48
 """So much of a table stays in a core's own cache."""
@@ -190,7 +211,7 @@ def _cross_products(addresses: Any, count: int, origin: Array) -> tuple[Array, A
     return products[:n, :n], low, high
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@partial(compiled, fastmath=True)
 def _extremes(column: Array, low: float, high: float) -> tuple[float, float]:
     """Meaningless if the column holds NaN, in which case the caller discards the result."""
     for i in range(len(column)):

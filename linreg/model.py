@@ -1,5 +1,6 @@
 """A fitted model. It holds no rows."""
 
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -139,7 +140,10 @@ class Model:
         return words.defined(found)
 
     def __repr__(self) -> str:
-        return f"<Model {self.equation} ({self.method}, {self.status})>"
+        """Printable in any code page: a plain minus, and escapes for what the page lacks."""
+        text = f"<Model {self.equation} ({self.method}, {self.status})>".replace("−", "-")
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        return text.encode(encoding, "backslashreplace").decode(encoding)
 
     def _scored(self, rows: Any, level: float, wanted: Sequence[str]) -> pd.DataFrame:
         rows = _as_frame(rows) if isinstance(rows, Mapping) else rows

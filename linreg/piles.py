@@ -17,6 +17,7 @@ from linreg import kernels
 from linreg.coordinates import Coordinates
 from linreg.design import Array
 from linreg.errors import InputError
+from linreg.files import writing
 from linreg.reading.table import Table
 
 PILE_BYTES = 64_000_000
@@ -62,12 +63,14 @@ class Piles:
         if size <= PILE_BYTES or roomy or problem.summary is None:
             self.whole = in_memory(coordinates, seed)
             return
-        self._folder = TemporaryDirectory(prefix="linreg-")
-        try:
-            self._deal(coordinates, math.ceil(size / PILE_BYTES), batch_size)
-        except BaseException:
-            self.close()
-            raise
+        advice = f"Set TMPDIR to a folder with {math.ceil(size / 1e6):,} MB free."
+        with writing("the shuffled rows to the temporary folder", advice):
+            self._folder = TemporaryDirectory(prefix="linreg-")
+            try:
+                self._deal(coordinates, math.ceil(size / PILE_BYTES), batch_size)
+            except BaseException:
+                self.close()
+                raise
 
     def epoch(self) -> Iterator[Array]:
         """Every pile once, in a random order."""
@@ -87,17 +90,17 @@ class Piles:
     def _deal(self, coordinates: Coordinates, count: int, batch_size: int) -> None:
         files = [Path(self._folder.name) / str(number) for number in range(count)]
         for block in coordinates.problem.blocks():
-            rows = self._random.permutation(coordinates.rows(block))
+            rows = np.ascontiguousarray(self._random.permutation(coordinates.rows(block)))
             for number, share in zip(
                 self._random.permutation(count), np.array_split(rows, count), strict=True
             ):
                 with files[number].open("ab") as file:
-                    share.tofile(file)
+                    file.write(share.data)
         # Each pile passes its odd rows on, so that an epoch has only one short batch.
         odd = np.empty((0, self._width))
         for path in files:
             rows = self._random.permutation(np.concatenate([odd, self._load(path)]))
             even = len(rows) if path == files[-1] else len(rows) // batch_size * batch_size
-            rows[:even].tofile(path)
+            path.write_bytes(rows[:even].data)
             odd = rows[even:].copy()
             self._files += [path] if even else []

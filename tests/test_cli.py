@@ -85,6 +85,36 @@ def test_reading_can_be_overruled(command, write):
     )
 
 
+@pytest.mark.parametrize(
+    ("column", "baseline"),
+    [("band", "band=<=50K"), ("pay=band", "pay=band=<=50K"), ("x=band", "X = Band=<=50K")],
+)
+def test_a_column_and_its_baseline_may_hold_equals_signs(command, write, column, baseline):
+    path = write(f"{column},x,y / <=50K,1,3 / <=50K,2,5 / 90K,1,13 / 90K,3,17 / 90K,4,19")
+    options = ["--baseline", baseline, "--kind", f"{column}=category", "--json"]
+    found = json.loads(command("fit", path, *options).stdout)
+    assert found["coefficients"] == pytest.approx({f"{column}[90K]": 10, "x": 2})
+    assert f"{column}[90K]" in command("check", path, *options).stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="reads /dev/stdin")
+def test_a_piped_table_with_equals_signs_in_its_baseline():
+    result = subprocess.run(
+        [sys.executable, "-m", "linreg", "fit", "/dev/stdin", "--baseline=a=b=c=2", "--json"],
+        input=b"a=b,y\nc=1,1\nc=1,3\nc=2,6\nc=2,8\n",
+        capture_output=True,
+        cwd=DATA.parent,
+    )
+    assert json.loads(result.stdout)["coefficients"] == pytest.approx({"a=b[c=1]": -5})
+
+
+def test_flags_are_off_until_given(command, write):
+    path = write(LINE)
+    plain, forced = (command("fit", path, "--json", *flag) for flag in ([], ["--no-intercept"]))
+    assert json.loads(plain.stdout)["intercept"] == pytest.approx(5)
+    assert json.loads(forced.stdout)["intercept"] == 0
+
+
 def test_divergence_exits_with_1_and_saves_nothing(command, write, tmp_path):
     options = [
         "--method",

@@ -4,40 +4,66 @@ import json
 import os
 import signal
 import sys
-from contextlib import AbstractContextManager, nullcontext
+import traceback
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
 import click
 
 import linreg
 from linreg import words
-from linreg.cli import options, printing
+from linreg.cli import options, printing, streams
 from linreg.errors import InputError
 from linreg.files import refuse_overwriting, replacing
 from linreg.reading import ReadOptions
 
-DIVERGED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+DIVERGED, FAILED, BUG, INTERRUPTED = 1, 2, 70, 130
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        with _exit_codes(), streams.checked():
+            return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _exit_codes():  # Before click's own handlers, which run inside `main`.
             return super().invoke(ctx)
-        except InputError as error:
-            click.echo(f"Error: {printing.safe(str(error))}", err=True)
-            ctx.exit(BAD_INPUT)
-        except KeyboardInterrupt:
-            click.echo("Stopped.", err=True)
-            ctx.exit(INTERRUPTED)
+
+
+@contextmanager
+def _exit_codes() -> Iterator[None]:
+    """Python and click exit with 1 after any failure, but here 1 means divergence."""
+    try:
+        yield
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except (KeyboardInterrupt, click.Abort):
+        _exit(INTERRUPTED, "Stopped.")
+    except (InputError, OSError) as error:
+        _exit(FAILED, f"Error: {error}")
+    except MemoryError:
+        _exit(FAILED, "Error: There is not enough memory. Use fewer rows or inputs.")
+    except Exception:
+        _exit(BUG, f"{traceback.format_exc()}This is a fault in linreg. Please report it.")
+
+
+def _exit(code: int, message: str) -> NoReturn:
+    # Standard error may be what failed, or a terminal that has closed.
+    with suppress(InputError), streams.checked():
+        click.echo(printing.safe(message), err=True)
+    sys.exit(code)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="linreg-dashboard", prog_name="linreg")
 def main() -> None:
     """Linear regression by gradient descent or the normal equation."""
-    # Being told to end cleans up temporary files just as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Being told to end cleans up temporary files just as Ctrl-C does. What nohup ignores stays so.
+    for each in signal.Signals:
+        if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL:
+            signal.signal(each, signal.default_int_handler)
 
 
 @main.command()
@@ -70,7 +96,8 @@ def app(file: Path | None, port: int | None) -> None:
 def fit(file: str, as_json: bool, **given: Any) -> None:
     """Fit a table in a file, or in a folder of files."""
     with printing.progress_bar() as progress:
-        model = linreg.fit(file, progress=progress, **options.keywords(given))
+        table, keywords = options.table_and_keywords(file, given)
+        model = linreg.fit(table, progress=progress, **keywords)
     if as_json:
         click.echo(json.dumps(model.to_dict(), indent=2, allow_nan=False))
     else:
@@ -87,7 +114,8 @@ def fit(file: str, as_json: bool, **given: Any) -> None:
 def check(file: str, as_json: bool, **given: Any) -> None:
     """Say whether to trust a model: statistics, error on unseen rows and warnings."""
     with printing.progress_bar() as progress:
-        checked = linreg.check(file, progress=progress, **options.keywords(given))
+        table, keywords = options.table_and_keywords(file, given)
+        checked = linreg.check(table, progress=progress, **keywords)
         found = checked.to_dict()
     if as_json:
         click.echo(json.dumps(found, indent=2, allow_nan=False))

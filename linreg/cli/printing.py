@@ -76,8 +76,6 @@ def print_check(check: Check) -> None:
 
 def _console() -> Console:
     """Users' names are text: no markup, no emoji codes."""
-    # A code page with no minus sign would turn −3 into ?3.
-    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     width = None if sys.stdout.isatty() else 120
     return Console(markup=False, emoji=False, highlight=False, width=width)
 
