@@ -29,6 +29,10 @@ class Row:
         return ", ".join(self.cells[position] for position in self.filled[:12])
 
     @property
+    def words(self) -> list[str]:
+        return [self.cells[at] for at in self.filled if self.shapes[at] == "word"]
+
+    @property
     def has_values(self) -> bool:
         return "number" in self.shapes or "date" in self.shapes
 

@@ -249,7 +249,7 @@ def open_delimited(
         ends = list(range(1, len(rows) + 1))
     else:
         rows, ends = split_rows(text, dialect.separator)
-    layout = find_layout(rows, options.header_row, known, dialect.separator)
+    layout = find_layout(rows, options, known, dialect.separator)
     lines_above = [0, *ends][layout.first_row - 1]
     start = skipped + sum(len(line) + 1 for line in head.split(b"\n")[:lines_above])
     body = rows[layout.first_row - 1 :]

@@ -1,7 +1,6 @@
-"""Which rows above the data name the columns."""
+"""Which rows above the data name the columns, and which are remarks on them."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -9,10 +8,11 @@ from linreg.reading.body import Body, Row, is_year, names_in_figures
 from linreg.reading.names import pair_names, tidy
 from linreg.reading.spellings import CURRENCY, UNIT, VALUES
 
-_UNIT_CELL = re.compile(
-    rf"[(\[].*[)\]]|(?:in )?(?:{UNIT}|{CURRENCY}|[%#ACF-])(?: ?/ ?\w+)?|<\w+>"
+_REMARK = re.compile(
+    rf"[(\[{{].*[)\]}}]|.*[?:]|(?:in )?(?:{UNIT}|{CURRENCY}|[%#ACF-])(?: ?/ ?\w+)?|<\w+>"
     r"|(?i:deg ?[cf]|count|percent|units?|thousands?|millions?|[dmy]{2,4}(?:[-/.][dmy]{2,4})+)"
 )
+"""A unit, a question or a code in brackets."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Header:
     row: Row
     names: list[str]
     rows: list[Row]
-    """Every row that belongs to the header, a row of units included."""
+    """Every row that belongs to the header, with the units and remarks under the names."""
 
 
 def find_header(rows: list[Row], body: Body, known: Collection[str]) -> Row | None:
@@ -35,87 +35,92 @@ def find_header(rows: list[Row], body: Body, known: Collection[str]) -> Row | No
         unnamed = known and all(re.fullmatch(r"column \d+", name) for name in known)
         return None if unnamed else next(r for r in rows if len(r.filled) >= len(body.columns))
     solid = next((at for at in range(body.start, len(rows)) if body.fits(rows[at])), len(rows) - 1)
-    for at in range(solid, -1, -1):
-        row, below = rows[at], rows[at + 1 :]
-        if not _covers(row, body):
-            continue
-        if not body.count(row, *VALUES) and body.count(row, "word"):
-            return _best_of_stack(rows, at, body)
-        named_above = at and _is_complete(rows[at - 1], body) and not rows[at - 1].has_values
-        if not named_above and names_in_figures(row, below, body):
-            return row
-    # The name "x" is also a mark for a gap, and some names are numbers.
-    top = next((row for row in rows[body.start : solid + 1] if _covers(row, body)), None)
-    if top is None:
-        return None
-    cells = [top.cell(position).lower() for position in body.values]
-    words = body.count(top, "word") + cells.count("x")
-    measured = sum(bool(re.search(r"^-\d|^\d+[.,]\d+$", cell)) for cell in cells)
-    return top if words > measured else None
+    wide = [at for at in range(solid + 1) if _covers(rows[at], body)]
+    named = [
+        at
+        for at in wide
+        if _words(rows[at], body) > body.count(rows[at], *VALUES)
+        or names_in_figures(rows[at], rows[at + 1 :], body)
+    ]
+    if not named:
+        top = next((rows[at] for at in wide if at >= body.start), None)
+        measured = top and sum(bool(re.search(r"^-\d|^\d+[.,]\d+$", cell)) for cell in top.cells)
+        return top if top and _words(top, body) > (measured or 0) else None
+    lowest = named[-1]
+    paragraph = [rows[at] for at in named if rows[lowest].number - rows[at].number == lowest - at]
+    ranks = {row.number: _rank(row, body) for row in paragraph}
+    best = max(reversed(paragraph), key=lambda row: ranks[row.number])
+    # Of equals on top of each other the first has the names, unless it may be a key and its value.
+    if _is_complete(best, body) and not len(body.columns) == len(body.values) == 2:
+        while ranks.get(best.number - 1) == ranks[best.number]:
+            best = paragraph[paragraph.index(best) - 1]
+    return best
+
+
+def _words(row: Row, body: Body) -> int:
+    """How many columns of values have a word here. The name "x" is also a mark for a gap."""
+    return sum(row.shape(at) == "word" or row.cell(at) in ("x", "X") for at in body.values)
 
 
 def _covers(row: Row, body: Body) -> bool:
     """Whether the row is wide enough to be a header rather than a title."""
-    named = sum(bool(row.cell(position)) for position in body.columns)
     if len(row.filled) == 1:
         return len(body.columns) <= 2 and row.filled[0] == body.columns[-1]
-    return named >= len(body.columns) / 2
+    return sum(bool(row.cell(position)) for position in body.columns) >= len(body.columns) / 2
 
 
 def _is_complete(row: Row, body: Body) -> bool:
-    names = [row.cell(position) for position in body.columns[1:] or body.columns]
-    return all(names) and len({row.cell(at) for at in body.columns}) == len(body.columns)
+    names = [row.cell(position) for position in body.columns]
+    return all(names[1:] or names) and len(set(names)) == len(names)
 
 
-def _is_units(row: Row, body: Body) -> bool:
+def _is_remark(row: Row, body: Body) -> bool:
     cells = [cell for position in body.values if (cell := row.cell(position))]
-    return sum(bool(_UNIT_CELL.fullmatch(cell)) for cell in cells) >= max(len(cells) / 2, 1)
+    remarks = sum(bool(_REMARK.fullmatch(cell)) for cell in cells)
+    return remarks >= max(len(cells) / 2, 1) or row.cells[0].endswith(":")
 
 
-def _best_of_stack(rows: list[Row], lowest: int, body: Body) -> Row:
-    """Among rows of words directly on top of each other, the one that names every column."""
-    stack = [rows[lowest]]
-    for row in reversed(rows[max(lowest - 3, 0) : lowest]):
-        if row.number != stack[-1].number - 1 or body.count(row, *VALUES):
-            break
-        stack.append(row)
-    complete = [row for row in stack if _is_complete(row, body)]
-    names = [row for row in complete if not _is_units(row, body) and not row.cells[0].endswith(":")]
-    # With one column of values, a first row with a word in it looks like a header too.
-    if names and len(body.values) == 1:
-        return names[-1]
-    plain = [row for row in stack if _covers(row, body) and not _is_units(row, body)]
-    return (names or complete or plain or stack)[0]
+def _rank(row: Row, body: Body) -> tuple[bool, bool, bool]:
+    return _is_complete(row, body), not _is_remark(row, body), not row.has_values
 
 
 def complete_header(row: Row, rows: list[Row], body: Body) -> Header:
     """The header's names, with help from a row of groups above it or of further names below."""
-    names = list(map(tidy, row.cells))
+    names, members = list(map(tidy, row.cells)), [row]
     if row.is_comment:
         names[0] = re.sub(r"^(?:#+|//|%) ?(?!of\b)(?=.)", "", names[0])
-    by_number = {other.number: other for other in rows}
-    members = [row]
-    above = by_number.get(row.number - 1)
+    above = next((other for other in rows if other.number == row.number - 1), None)
     if above and not _is_complete(row, body) and above.filled[-1] > body.columns[0]:
         joined = _joined(above, names, body)
         if joined != names and len(above.filled) + above.filled[0] > 1:
             names, members = joined, [above, row]
-    while (below := by_number.get(members[-1].number + 1)) and _continues(
-        below, names, body, len(members) > 1
-    ):
-        members.append(below)
-        names += [""] * (len(below.cells) - len(names))
-        if not body.count(below, "word", *VALUES) and not _is_units(below, body):
-            names = [tidy(below.cell(at)) or name for at, name in enumerate(names)]
-        elif not _is_units(below, body):
-            names = [name or tidy(below.cell(at)) for at, name in enumerate(names)]
+    tiered = len(members) > 1 or all(is_year(row.cell(at)) for at in body.values)
+    below = [other for other in rows if other.number > row.number and body.values]
+    solid = next((at for at, other in enumerate(below) if body.fits(other)), 0)
+    for at, other in enumerate(below[:solid]):
+        names += [""] * (len(other.cells) - len(names))
+        only_labels = body.count(other, "blank") == len(body.values)
+        if only_labels and tiered and not all(names[place] for place in other.filled):
+            names = [tidy(other.cell(place)) or name for place, name in enumerate(names)]
+        elif not _is_text(other, body):
+            continue
+        members = [*members[: members.index(row) + 1], *below[: at + 1]]
     return Header(row, names, members)
+
+
+def _is_text(row: Row, body: Body) -> bool:
+    """Whether a row is all words. One with a label, such as "A, tbd, tbd", may yet get numbers."""
+    words = {row.cell(at) for at in body.values if row.shape(at) == "word"}
+    labelled = any(row.cell(at) for at in body.columns if at not in body.values)
+    wordy = len(words) > 1 or (bool(words) and (_is_remark(row, body) or not labelled))
+    return wordy and not body.count(row, *VALUES)
 
 
 def _joined(above: Row, names: list[str], body: Body) -> list[str]:
     """Blank and repeated names, told apart by the merged cell over them."""
     names = names + [""] * (len(above.cells) - len(names))
-    repeats = any(count > 1 for name, count in Counter(names).items() if name)
+    given = list(filter(None, names))
+    repeats = len(set(given)) < len(given)
     group, joined = "", []
     for position, name in enumerate(names):
         group = tidy(above.cell(position)) or group
@@ -124,15 +129,3 @@ def _joined(above: Row, names: list[str], body: Body) -> list[str]:
         else:
             joined.append(f"{group} {name}".strip() if repeats else name)
     return joined
-
-
-def _continues(row: Row, names: list[str], body: Body, tiered: bool) -> bool:
-    """Whether a row directly under the header is more of the header, and not yet data."""
-    if not body.values or row.has_values or "word" not in row.shapes:
-        return False
-    if not body.count(row, "word"):
-        unnamed = [at for at in row.filled if at >= len(names) or not names[at]]
-        figures = all(is_year(names[at]) for at in body.values if at < len(names))
-        return bool(unnamed) and (tiered or figures) and not body.count(row, "gap")
-    labels = [position for position in body.columns if position not in body.values]
-    return _is_units(row, body) or (len(row.filled) > 1 and not any(map(row.cell, labels)))

@@ -11,17 +11,20 @@ from linreg.reading.content import check_width
 from linreg.reading.grid import Layout
 from linreg.reading.header import Header, complete_header, find_header
 from linreg.reading.names import clipped, unique_names
-from linreg.reading.options import SPACES
+from linreg.reading.options import SPACES, ReadOptions
 from linreg.reading.spellings import VALUES
 from linreg.reading.table import LeftOut
 
 HEAD_ROWS = 300
+_ABOVE = "above the table"
+_UNDER = "units, remarks or more of the header"
 
 
 def find_layout(
-    cells: list[list[str]], header_row: int | None, known: Collection[str], separator: str | None
+    cells: list[list[str]], options: ReadOptions, known: Collection[str], separator: str | None
 ) -> Layout:
     """The layout of a file that begins with `cells`. A workbook has no separator."""
+    header_row = options.header_row
     check_width(max((len(row) - row.count("") for row in cells), default=0))
     every_row = filled_rows(cells)
     rows = [row for row in every_row if not row.is_comment]
@@ -38,35 +41,27 @@ def find_layout(
         named = next((row for row in every_row if row.number == header_row), None)
         if header_row and not named:
             raise InputError(f"Row {header_row} cannot be the header: it is empty or past the end.")
-    if (
-        named
-        and separator == SPACES
-        and named.cells[0] == "#"
-        and named.filled[-1] > body.columns[-1]
-    ):
+    if named and named.number in options.keep_rows:
+        named = None
+    if named and separator == SPACES and named.cells[0] == "#" and not _fits_width(named, body):
         named = row_of(named.number, named.cells[1:])
     header = complete_header(named, rows, body) if named else None
-    first_row = header.rows[-1].number + 1 if header else _first_data_row(rows, body)
+    members = {row.number for row in header.rows} if header else set()
+    first_row = max(members) + 1 if header else _first_data_row(rows, body)
     data = [row for row in rows if row.number >= first_row]
     layout = _columns(header, _own_rows(data, body), body, separator)
     check_width(len(layout.names))
-    used = {row.number for row in header.rows} if header else set()
-    above = [
-        LeftOut(row.number, "above the table", clipped(row.text))
+    left_out = (
+        LeftOut(row.number, _UNDER if row.number in members else _ABOVE, clipped(row.text))
         for row in every_row
-        if row.number < first_row and row.number not in used
-    ]
-    above += [
-        LeftOut(row.number, "units or more of the header", clipped(row.text))
-        for row in (header.rows if header else ())
-        if row is not named
-    ]
+        if row.number < first_row and not (named and named.number == row.number)
+    )
     doubts = _doubts(header, every_row, first_row, body) if header_row is None and not known else []
     return replace(
         layout,
-        first_row=first_row,
+        first_row=min([first_row, *options.keep_rows]),
         header_row=named.number if named else 0,
-        left_out=tuple(above),
+        left_out=tuple(left_out),
         notes=(*doubts, *layout.notes),
     )
 

@@ -1,10 +1,10 @@
 """The choices that a user can take over from the reader."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from linreg.errors import InputError
 
@@ -33,6 +33,8 @@ class ReadOptions:
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     gap_codes: tuple[float, ...] = ()
     merge_labels: bool = True
+    keep_rows: tuple[int, ...] = ()
+    """Numbers of rows to read as data, whatever they look like."""
 
     def __post_init__(self) -> None:
         for name, value in {
@@ -40,6 +42,7 @@ class ReadOptions:
             "decimal": _decimal(self.decimal),
             "kinds": _kinds(self.kinds),
             "gap_codes": _gap_codes(self.gap_codes),
+            "keep_rows": _rows(self.keep_rows),
         }.items():
             object.__setattr__(self, name, value)
         row = self.header_row
@@ -96,6 +99,13 @@ def _gap_codes(given: tuple[float, ...] | float | None) -> tuple[float, ...]:
     if not all(map(math.isfinite, codes)):
         raise InputError(f"Gap codes are numbers, such as -999, not {given!r}.")
     return codes
+
+
+def _rows(given: Any) -> tuple[int, ...]:
+    rows = tuple(given) if isinstance(given, Iterable) else (given,)
+    if not all(isinstance(row, Integral) and row > 0 for row in rows):
+        raise InputError(f"Rows to keep are row numbers, from 1, not {given!r}.")
+    return tuple(sorted(set(map(int, rows))))
 
 
 def _check_encoding(name: str | None) -> None:

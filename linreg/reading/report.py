@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -39,7 +39,7 @@ def report(found: Study, merge_labels: bool, row_names: Sequence[object] | None 
     merges, merged, label_notes = _labels(found, merge_labels)
     codes, number_notes = _ranges(found)
     notes = [
-        *(note for file in found.files for note in (*file.layout.notes, *file.notes)),
+        *(note for file in found.files for note in file.layout.notes),
         *_row_notes(left_out, counts),
         *_beside_notes(found),
         *found.notes,
@@ -54,10 +54,6 @@ def _left_out(found: Study) -> tuple[tuple[LeftOut, ...], dict[str, int]]:
     listing, counts = [], defaultdict[str, int](int)
     for file in found.files:
         first_row = file.blocks[0].job.first_row
-        before = first_row - file.layout.first_row
-        for entry in file.layout.left_out:
-            listing.append(replace(entry, row=entry.row + before))
-            counts[entry.reason] += 1
         for reason, count in file.left_out["reason"].value_counts().iter_rows():
             counts[reason] += count
         rows = file.left_out.with_columns(pl.col("row") + first_row)
@@ -173,8 +169,8 @@ def _labels(found: Study, merge: bool) -> tuple[Merges, bool, list[str]]:
             near[column.name] = f"{where}, {listed(pair)} are different labels."
         if named := [group[0] for key, group in groups.items() if re.search(rf"{TOTAL}\W*$", key)]:
             totals[column.name] = (
-                f"{where}, rows labelled {listed(named)} are kept, as they are not at the foot or "
-                "do not add up. Delete them if they are totals."
+                f"{where}, rows labelled {listed(named)} are kept, as they stand among the others "
+                "or do not add up. Leave them out if they are totals."
             )
     notes = [
         *_few(merged, "Labels are also merged in"),

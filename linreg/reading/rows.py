@@ -20,8 +20,11 @@ _HEADING = "heading"
 _LABELLED_HEADING = "heading or a real row whose numbers are all stray words"
 _LONE_LABEL = "lone label"
 _NO_NUMBER_YET = r"(?i)^(?:tb[acd]|pending|closed)$"
+_CONTINUED = r"(?i)\b(?:(?:page|part|seite|teil) \d|cont(?:inued|'d|\.))"
+_PAGE_ROWS = 40
 
-MARKS = pl.Schema({"row": pl.Int64, "reason": pl.String, "text": pl.String})
+_REASONS = pl.Schema({"row": pl.Int64, "reason": pl.String})
+MARKS = pl.Schema({**_REASONS, "text": pl.String})
 
 
 def mark_rows(raw: pl.DataFrame, cells: pl.DataFrame, layout: Layout) -> pl.DataFrame:
@@ -133,37 +136,37 @@ def cells_beside(raw: pl.DataFrame, layout: Layout) -> tuple[int, str] | None:
     return (found[0] % raw.height, text[found[0]].strip()) if len(found) else None
 
 
-def sift(marks: pl.DataFrame, row_count: int) -> pl.DataFrame:
-    """Settle, from the marks of a whole file, which of its rows are left out."""
-    empty = marks.filter(pl.col("reason") == EMPTY)
-    others = marks.filter(pl.col("reason") != EMPTY)
-    # In a file with a blank line after every row, blank lines part nothing.
-    parting = set(empty["row"]) if empty.height < max(4, row_count / 2 - 1) else set()
-    titles = set(others.filter(pl.col("reason").is_in([_LONE_LABEL, TITLE, REMARK]))["row"])
-    headers = others.filter(pl.col("reason") == HEADER)["row"].to_list()
-    headings = others.filter(pl.col("reason").is_in([_HEADING, _LABELLED_HEADING]))["row"].to_list()
+def sift(marks: pl.DataFrame, row_count: int, titled: bool) -> pl.DataFrame:
+    """Settle, from the marks of a whole file, which of its rows are left out.
 
-    def lead_in(row: int) -> range:
-        """The titles and empty rows that stand directly above a row."""
+    A heading that is set apart begins a second table. So does the table's own header under a new
+    title, unless the title or the length of the first shows them to be pages of one listing.
+    """
+
+    def marked(*reasons: str) -> list[int]:
+        return marks.filter(pl.col("reason").is_in(reasons))["row"].to_list()
+
+    empty, headers = set(marked(EMPTY)), marked(HEADER)
+    # In a file with a blank line after every row, blank lines part nothing.
+    parting = empty if len(empty) < max(4, row_count / 2 - 1) else set()
+    titles, found = set(marked(_LONE_LABEL, TITLE, REMARK)), {}
+    continued = set(marks.filter(pl.col("text").str.contains(_CONTINUED))["row"])
+    for row in marked(HEADER, _HEADING, _LABELLED_HEADING):
         start = row
         while start - 1 in titles or start - 1 in parting:
             start -= 1
-        return range(start, row)
-
-    reason = pl.when(pl.col("reason") == _HEADING).then(pl.lit(TITLE)).otherwise("reason")
-    introductions = [above for row in headers for above in lead_in(row) if above in titles]
-    settled = marks.with_columns(
-        reason=pl.when(pl.col("row").is_in(introductions)).then(pl.lit(TITLE)).otherwise(reason)
-    ).filter(~pl.col("reason").is_in([_LABELLED_HEADING, _LONE_LABEL]))
-    second, end = [], 0
-    ends = [*headers, row_count]
-    for row in headings:
-        following, above = ends[bisect(headers, row)], lead_in(row)
-        if row >= end and following > row + 1 and above.start and parting.intersection(above):
-            end = following
-            second.append(np.arange(above.start, end))
-    if not second:
-        return settled
-    tables = pl.DataFrame({"row": np.concatenate(second), "reason": SECOND_TABLE})
-    tables = tables.join(marks.drop("reason"), "row", "left").fill_null("")
-    return pl.concat([empty, tables, settled]).unique("row", keep="first").sort("row")
+        following = bisect(headers, row)
+        end = headers[following] if following < len(headers) else row_count
+        second = not parting.isdisjoint(range(start, row))
+        if following and headers[following - 1] == row:
+            title = dict.fromkeys(titles.intersection(range(start, row)), TITLE)
+            paged = headers[0] >= _PAGE_ROWS or not continued.isdisjoint(title)
+            second = bool(title) and (second or titled) and not paged
+            found |= title
+        if second and start and end > row + 1 and row not in found:
+            found |= dict.fromkeys(set(range(start, end)) - empty, SECOND_TABLE)
+    settled = pl.DataFrame({"row": list(found), "reason": list(found.values())}, _REASONS)
+    settled = settled.join(marks.drop("reason"), "row", "left").fill_null("")
+    rest = marks.filter(~pl.col("reason").is_in([_LABELLED_HEADING, _LONE_LABEL]))
+    rest = rest.with_columns(pl.col("reason").replace(_HEADING, TITLE))
+    return pl.concat([settled, rest]).unique("row", keep="first").sort("row")

@@ -10,8 +10,8 @@ import polars as pl
 
 from linreg.reading.blocks import Job
 from linreg.reading.convert import row_index
+from linreg.reading.edges import SUMMARY
 from linreg.reading.files import origins_of
-from linreg.reading.foot import SUMMARY
 from linreg.reading.grid import table_cells
 from linreg.reading.names import listed, pair_names
 from linreg.reading.options import ReadOptions

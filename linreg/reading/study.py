@@ -7,36 +7,47 @@ evidence is in, only the blocks for which that guess was wrong are read again.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
 
+from linreg.errors import InputError
 from linreg.reading.blocks import Findings, Job, examine
 from linreg.reading.body import Row, row_of
 from linreg.reading.convert import convert
+from linreg.reading.edges import FOOTNOTE, SUMMARY, Edge, Floats, footnotes
 from linreg.reading.evidence import Evidence, gather, survey
-from linreg.reading.foot import FOOTNOTE, SUMMARY, Floats, Foot, count_footnotes, find_totals
 from linreg.reading.grid import Grid, Layout, as_text, stacked, table_cells
 from linreg.reading.meaning import Given, decide
-from linreg.reading.names import clipped, listed
+from linreg.reading.names import clipped
 from linreg.reading.rows import MARKS, sift
 from linreg.reading.table import Column
 
 _THREADS = 4
-_FOOT_ROWS = 200
-_FOOT_CELLS = 1_000
+_EDGE_ROWS = 200
+_EDGE_CELLS = 1_000
 
 
 @dataclass(frozen=True)
 class File:
-    """One file's blocks, and the rows of its body that are left out, counted from 0."""
+    """One file's blocks, and the rows that are left out. Rows count from 0 at its first block."""
 
     layout: Layout
     blocks: list[Findings]
-    left_out: pl.DataFrame
-    notes: tuple[str, ...] = ()
+    head: pl.DataFrame
+    """The cells of the first rows."""
+    wanted: list[int]
+    """The rows that the user has asked to keep."""
+    left_out: pl.DataFrame = field(default_factory=MARKS.to_frame)
+
+    def without(self, marks: pl.DataFrame) -> "File":
+        more = marks.filter(~pl.col("row").is_in(self.wanted))
+        if not more.height:
+            return self
+        every = pl.concat([self.left_out, more]).unique("row", keep="first")
+        return replace(self, left_out=every.sort("row"))
 
     @property
     def row_count(self) -> int:
@@ -68,6 +79,9 @@ def study(
         first_row = rows_before + grid.layout.first_row
         files.append(_first_pass(grid, given, keep, first_row, advance))
         rows_before = first_row + sum(found.height for found in files[-1].blocks) - 1
+    beyond = [row for row in given.options.keep_rows if row > rows_before]
+    if beyond and grid.layout.stored is None:
+        raise InputError(f"The table has no row {beyond[0]} to keep.")
     result = _settled(files, given, keep)
     files = [_without_totals(file, result.columns) for file in result.files]
     changed = any(new is not old for new, old in zip(files, result.files, strict=True))
@@ -105,12 +119,15 @@ def _first_pass(
         height += found.height
         if advance:
             advance(job.block.size)
-    file = File(grid.layout, blocks, sift(pl.concat(marks), height))
-    if grid.layout.stored is not None:
+    layout = grid.layout
+    file = File(layout, blocks, sample, [row - first_row for row in given.options.keep_rows])
+    if layout.stored is not None:
         return file
-    rows, _ = _last_rows(file)
-    count = count_footnotes(rows, grid.layout.values, len(guess))
-    return _leaving_out(file, rows[len(rows) - count :], FOOTNOTE)
+    above = [(entry.row - layout.first_row, entry.reason, entry.text) for entry in layout.left_out]
+    file = file.without(pl.DataFrame(above, MARKS, orient="row"))
+    file = file.without(sift(pl.concat(marks), height, titled=layout.header_row > 1))
+    notes = footnotes(_edge(file, at_foot=True)[0], layout.values) if len(guess) > 1 else []
+    return file.without(_marks(notes, FOOTNOTE))
 
 
 def _bare_columns(sample: pl.DataFrame, guess: Sequence[Column]) -> frozenset[int]:
@@ -156,54 +173,53 @@ def _refreshed(file: File, columns: tuple[Column, ...] | None, keep: bool) -> Fi
     return replace(file, blocks=[fresh.get(at, found) for at, found in enumerate(file.blocks)])
 
 
-def _last_rows(file: File) -> tuple[list[Row], list[pl.DataFrame]]:
-    """The last rows that are still in the table, as text and as they were loaded."""
-    wanted = max(14, min(_FOOT_ROWS, _FOOT_CELLS // len(file.layout.names)))
+def _edge(file: File, at_foot: bool) -> tuple[list[Row], list[pl.DataFrame]]:
+    """The rows at one end that are still in the table, the outermost last, and their cells."""
+    wanted = max(16, min(_EDGE_ROWS, _EDGE_CELLS // len(file.layout.names)))
+    pieces: Iterable[tuple[int, pl.DataFrame]] = [(0, file.head.head(2 * wanted))]
+    if at_foot:
+        first = file.blocks[0].job.first_row
+        pieces = ((b.job.first_row - first, b.job.load()[1]) for b in reversed(file.blocks))
     rows: list[Row] = []
-    pieces: list[pl.DataFrame] = []
-    for found in reversed(file.blocks):
-        kept = np.delete(np.arange(found.height), _dropped(file, found))[len(rows) - wanted :]
-        if len(kept):
-            cells = found.job.load()[1][kept]
-            pieces.insert(0, cells)
-            numbers = kept + found.job.first_row - file.blocks[0].job.first_row
-            text = as_text(cells).fill_null("").to_list()
-            rows[:0] = [row_of(n, text[at :: len(kept)]) for at, n in enumerate(numbers.tolist())]
+    cells = []
+    for start, piece in pieces:
+        kept = np.setdiff1d(start + np.arange(piece.height), file.left_out["row"], True)
+        kept = (kept[::-1] if at_foot else kept)[: wanted - len(rows)]
+        cells.append(piece[kept - start])
+        text = as_text(cells[-1]).fill_null("").to_list()
+        rows += [row_of(number, text[at :: len(kept)]) for at, number in enumerate(kept.tolist())]
         if len(rows) == wanted:
             break
-    return rows, pieces
+    return rows[::-1], cells
 
 
-def _leaving_out(file: File, rows: list[Row], reason: str) -> File:
-    if not rows:
-        return file
-    more = pl.DataFrame(
-        [(row.number, reason, clipped(row.text)) for row in rows], MARKS, orient="row"
-    )
-    return replace(file, left_out=pl.concat([file.left_out, more]).sort("row"))
+def _marks(rows: Iterable[Row], reason: str) -> pl.DataFrame:
+    return pl.DataFrame([(r.number, reason, clipped(r.text)) for r in rows], MARKS, orient="row")
 
 
 def _without_totals(file: File, columns: Sequence[Column]) -> File:
-    keys = [str(at) for at, column in enumerate(columns) if column.kind == "number"]
-    if file.layout.stored is not None or not keys or not file.row_count:
+    numeric = {str(at): column for at, column in enumerate(columns) if column.kind == "number"}
+    if file.layout.stored is not None or not numeric or not file.row_count:
         return file
-    numeric = [columns[int(key)] for key in keys]
-    rows, pieces = _last_rows(file)
-    numbers = np.vstack([convert(cells[keys], numeric).to_numpy() for cells in pieces])
+    keys, blocks, gone = list(numeric), file.blocks, np.zeros((0, len(numeric)))
 
+    @cache
     def add_up() -> tuple[Floats, Floats]:
-        sums, counts = np.zeros(len(keys)), np.zeros(len(keys))
-        for found in file.blocks:
+        sums, counts = -np.nansum(gone, axis=0), -np.isfinite(gone).sum(axis=0)
+        for found in blocks:
             if found.typed is None:
-                values = found.job.part({}, [column.name for column in numeric]).to_numpy()
+                values = found.job.part({}, [c.name for c in numeric.values()]).to_numpy()
             else:
                 values = found.typed[keys].to_numpy()
             sums, counts = sums + np.nansum(values, axis=0), counts + np.isfinite(values).sum(0)
         return sums, counts
 
-    totals, doubtful = find_totals(Foot(rows, numbers, file.row_count, add_up))
-    if doubtful:
-        place = listed([number + file.blocks[0].job.first_row for number in doubtful])
-        note = f"Row {place} equals the sum of the rows above, but has no label and is kept."
-        return replace(file, notes=(f"{note} Delete it if it is a total.",))
-    return _leaving_out(file, [row for row in rows if row.number in totals], SUMMARY)
+    for at_foot in (True, False):
+        rows, pieces = _edge(file, at_foot)
+        typed = [convert(cells[keys], list(numeric.values())).to_numpy() for cells in pieces]
+        edge = Edge(rows, np.vstack(typed)[::-1], add_up)
+        if totals := edge.totals():
+            file = file.without(_marks((rows[at] for at in totals), SUMMARY))
+            gone = edge.numbers[totals]
+            add_up.cache_clear()
+    return file

@@ -8,16 +8,21 @@ import pandas as pd
 import streamlit as st
 
 from linreg import words
-from linreg.reading import SEPARATORS, Kind, Scan, Source, Table, describe
+from linreg.reading import SEPARATORS, Kind, LeftOut, Scan, Source, Table, describe
 from parts.desk import Desk
 from parts.widgets import attempt, button, control
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 500, 200
+USE, LEAVE_OUT = "Use", "Leave out"
+ACTION = "\u2060action"
+"""The column of buttons. The invisible mark keeps its name apart from any of the user's."""
 DATE_ORDERS = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "year, month, day"}
 
 
 def reread(desk: Desk, **changes: Any) -> None:
     draft = desk.draft
+    if "sheet" in changes:
+        changes["keep_rows"] = ()
     origin = replace(draft.origin, options=replace(draft.origin.options, **changes))
     # Row numbers and the columns' forms belong to the sheet and the kinds they were chosen for.
     spec = None if "sheet" in changes else draft.spec
@@ -38,6 +43,43 @@ def remedies(desk: Desk) -> None:
             button(f"Treat {words.number(code, 8)} as a gap", treat)
         if table.labels_merged:
             button("Keep those labels apart", partial(reread, desk, merge_labels=False))
+        unread = pd.DataFrame(_unread(table), columns=["row", "reason", "text"])
+        for _, rows in unread.groupby("reason", sort=False)["row"]:
+            label = f"Read {words.rows(rows.tolist(), 3)} as data"
+            button(label, _use, desk, rows.tolist(), type="tertiary", icon=":material/undo:")
+
+
+def _unread(source: Source) -> list[LeftOut]:
+    """The rows that the reader took for something else."""
+    return [row for row in getattr(source, "left_out", ()) if row.reason != "empty"]
+
+
+def _use(desk: Desk, rows: list[int]) -> None:
+    """Bring rows into the fit, whoever left them out."""
+    spec, kept = desk.draft.spec, desk.draft.origin.options.keep_rows
+    if set(rows) & set(spec.exclude):
+        desk.refit(replace(spec, exclude=[row for row in spec.exclude if row not in rows]))
+    else:
+        reread(desk, keep_rows=(*kept, *rows))
+
+
+def _leave_out(desk: Desk, rows: list[int]) -> None:
+    spec, kept = desk.draft.spec, desk.draft.origin.options.keep_rows
+    if set(rows) & set(kept):
+        reread(desk, keep_rows=[row for row in kept if row not in rows])
+    else:
+        desk.propose(
+            desk.draft.origin, desk.draft.source, replace(spec, exclude=(*spec.exclude, *rows))
+        )
+
+
+def _row_buttons(desk: Desk, rows: list[int], key: str) -> Any:
+    def click() -> None:
+        clicked = st.session_state[key]
+        (_use if clicked.label == USE else _leave_out)(desk, [rows[clicked.row]])
+
+    more: dict[str, Any] = {"type": "tertiary", "pinned": True, "width": 90, "key": key}
+    return st.column_config.ButtonColumn("", on_click=attempt, args=(click,), **more)
 
 
 def details(desk: Desk) -> None:
@@ -45,11 +87,10 @@ def details(desk: Desk) -> None:
     if source is None:
         _overrides(desk)
         return
-    left_out = source.left_out if isinstance(source, Table | Scan) else ()
     sections = {
         "Preview": lambda: _preview(desk, source),
         "Columns": lambda: _columns(desk, source),
-        "Rows left out": lambda: _left_out(desk, left_out),
+        "Rows left out": lambda: _left_out(desk, source),
         "How it was read": lambda: _overrides(desk),
     }
     for tab, show in zip(
@@ -78,7 +119,10 @@ def _preview(desk: Desk, source: Source) -> None:
         elif source.columns[name].kind == "date" and cells.equals(cells.dt.normalize()):
             formats[name] = st.column_config.DateColumn()
     labels = dict.fromkeys(frame.select_dtypes("category"), object)
-    st.dataframe(frame.astype(labels), column_config=formats, height=300, placeholder="")
+    formats[ACTION] = _row_buttons(desk, frame.index.tolist(), "preview row")
+    actions = [USE if row in desk.draft.spec.exclude else LEAVE_OUT for row in frame.index]
+    shown = frame.astype(labels).assign(**{ACTION: actions})
+    st.dataframe(shown, column_config=formats, height=300, placeholder="")
     st.caption(
         f"{words.count(source.row_count, 'row')} and {words.count(len(source.columns), 'column')}."
     )
@@ -111,16 +155,22 @@ def _columns(desk: Desk, source: Source) -> None:
     )
 
 
-def _left_out(desk: Desk, unread: Any) -> None:
-    tables = [pd.DataFrame([vars(row) for row in unread], columns=["row", "reason", "text"])]
+def _left_out(desk: Desk, source: Source) -> None:
+    tables = [pd.DataFrame(_unread(source), columns=["row", "reason", "text"])]
     if not desk.rejected:
         tables.append(desk.memo("unused rows", (), desk.problem.selection.unused_rows))
     rows = pd.concat(tables).sort_values("row")
     if rows.empty:
         st.caption("Every row is used.")
-    else:
-        plain = {"row": st.column_config.NumberColumn(format="%d")}
-        st.dataframe(rows, hide_index=True, placeholder="", column_config=plain)
+        return
+    # No click can fill a gap.
+    usable = rows["row"].isin([*tables[0]["row"], *desk.draft.spec.exclude])
+    rows[ACTION] = pd.Series(USE, rows.index).where(usable)
+    formats = {
+        "row": st.column_config.NumberColumn(format="%d"),
+        ACTION: _row_buttons(desk, rows["row"].tolist(), "left out row"),
+    }
+    st.dataframe(rows, hide_index=True, placeholder="", column_config=formats)
 
 
 def _overrides(desk: Desk) -> None:

@@ -1,6 +1,8 @@
+import pandas as pd
 import pytest
 
 from linreg.errors import InputError
+from linreg.reading import ReadOptions, read, scan
 
 XY = {"x": [1, 3, 6], "y": [2, 4, 7]}
 SHOPS = "shop,x,y / A,10,21 / B,20,39 / C,30,62 / D,40,80"
@@ -118,6 +120,10 @@ def test_odd_signs_in_a_label_cost_no_row(table, cells, label):
     "foot",
     [
         "Total,100,202",
+        ",100,202",
+        "Total,150,300",
+        "Median,25,50.5",
+        "Total: Search,100,202 / Total: Account,90,190",
         " / Total,100,202 / Mean,25,50.5 / Max,40,80",
         "Germany,100,202 / West,70,142 / East,30,60",
         "West,70,142 / East,30,60 / Germany,100,202",
@@ -144,7 +150,11 @@ def test_totals_and_footnotes_go(table, foot):
         ("shop,y / A,pending / B,2 / C,3 / D,4", 4, "'pending' in row 2"),
         (f"{SHOPS} / Total,55,90", 5, "'Total' are kept"),
         (f"{SHOPS} / Subtotal,100,202 / E,1,3", 6, "'Subtotal' are kept"),
-        (f"{SHOPS} / ,100,202", 5, "Row 6 equals the sum"),
+        (f"{SHOPS} / Max,7,9", 5, ""),
+        (f"{SHOPS} / ,55,90", 5, ""),
+        ("k,x,y / " + " / ".join(f"P{n + 1},{24 * n},{2**n}" for n in range(16)), 16, ""),
+        ("x,y / " + " / ".join(f"{2**n},{3 * 2**n}" for n in range(16)), 16, ""),
+        ("k,y / a,1234 / b,1234 / c,2468 / d,4936 / e,9872", 5, ""),
     ],
 )
 def test_real_rows_stay(table, text, count, note):
@@ -181,3 +191,68 @@ def test_resolved_options_read_the_same_again(table):
 )
 def test_real_rows_that_look_like_clutter_stay(table, text, rows):
     assert table(text).row_count == rows
+
+
+ADS = "a,112,1530 / b,231,1210 / c,305,1405 / d,389,1275"
+TWO_SHOPS = "Shop A / x,y / 1,3 / 2,5 / 3,7 /  / Shop B / x,y / 1,30 / 2,20 / 3,10"
+QUESTIONS = "Q1,Q2 / How old are you?,Hours of sleep? / {id:1},{id:2} / 20,8 / 30,7.5 / 40,7.2"
+
+
+@pytest.fixture(params=["in memory", "streamed"])
+def frame_of(request, write):
+    def read_text(text, **options):
+        if request.param == "in memory":
+            return read(write(text), ReadOptions(**options)).frame
+        source = scan(write(text), ReadOptions(**options), part_bytes=20)
+        return pd.concat([part() for part in source.parts(list(source.columns))])
+
+    return read_text
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        (f"k,x,y / ,1037,5420 / {ADS}", "k x y", [3, 4, 5, 6]),
+        (f"k,x,y / --,1037,5420 / {ADS} / Total,1037,5420", "k x y", [3, 4, 5, 6]),
+        (f"k,x,y / Whole country,1037,5420 / {ADS}", "k x y", [3, 4, 5, 6]),
+        (f"k,x,y / {ADS} / Total: Keywords,1037,5420 / Total: Account,1100,5800", "k x y", [2, 3, 4, 5]),
+        ("k,x,rate,cost / ,1037,2.1,0.4 / a,112,2,0.3 / b,231,3,0.5 / c,305,1,0.2 / d,389,2.5,0.6", "k x rate cost", [3, 4, 5, 6]),
+        ("x,y / 112,1530 / 231,1210 / 305,1405 / 389,1275 / 1037,5420", "x y", [2, 3, 4, 5]),
+        ("x,y / 1.12,15.3 / 2.31,12.1 / 3.05,14.1 / 3.89,12.8 / 10.38,54.2", "x y", [2, 3, 4, 5]),
+        (TWO_SHOPS, "x y", [3, 4, 5]),
+        (TWO_SHOPS.replace(" /  / ", " / "), "x y", [3, 4, 5]),
+        (f"{TWO_SHOPS} /  / Shop C / x,y / 5,5", "x y", [3, 4, 5]),
+        (TWO_SHOPS.replace("Shop B", "Shop A (continued)"), "x y", [3, 4, 5, 9, 10, 11]),
+        ("North / x,y" + " / 1,2" * 50 + " /  / South / x,y / 3,4", "x y", [*range(3, 53), 56]),
+        (QUESTIONS, "Q1 Q2", [4, 5, 6]),
+        ("Id,Q1,Q2 / Response ID,Your age,Hours of sleep / R1,20,8 / R2,30,7", "Id Q1 Q2", [3, 4]),
+        ("Label;Deaths;Codes / id;000123456; / Updated;29/07/2021 12:00; / Period;; / 2020-01;10;A / 2020-02;12;A / 2020-03;15;A", "Label Deaths Codes", [5, 6, 7]),
+        ("shop,x / " + " / ".join(f"{n},{n % 3}" for n in range(8)) + " /  / Leeds,4 / York,5", "shop x", [*range(2, 10), 11, 12]),
+    ],
+)  # fmt: skip
+def test_which_rows_are_data(frame_of, text, names, rows):
+    frame = frame_of(text)
+    assert (list(frame), list(frame.index)) == (names.split(), rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "keep", "rows"),
+    [
+        (f"{SHOPS} / Total,100,202", [6], [2, 3, 4, 5, 6]),
+        (f"{SHOPS} / Source: 2023,1,2", [6], [2, 3, 4, 5, 6]),
+        (TWO_SHOPS, [9, 11], [3, 4, 5, 9, 11]),
+        (QUESTIONS, [2], [2, 4, 5, 6]),
+        ("5,6 /  / x,y / 1,2 / 3,4 / 6,7 / 8,9", [1], [1, 4, 5, 6, 7]),
+        ("2019,2020 / 1500,1700 / 900,1150", [1], [1, 2, 3]),
+        ("x,y / 1,2 / 5,1,400 / 3,4", [3, 4], [2, 3, 4]),
+    ],
+)
+def test_any_row_can_be_kept(frame_of, text, keep, rows):
+    assert list(frame_of(text).index) != rows
+    assert list(frame_of(text, keep_rows=keep).index) == rows
+
+
+@pytest.mark.parametrize(("rows", "cause"), [([9], "no row 9"), ([0], "from 1"), ("a", "from 1")])
+def test_a_row_to_keep_must_exist(table, rows, cause):
+    with pytest.raises(InputError, match=cause):
+        table(SHOPS, keep_rows=rows)

@@ -73,6 +73,32 @@ def test_random_tables_read_back(cells, seed):
     assert cells(read(data).frame) == expected
 
 
+SERIES = [
+    lambda rng, n: rng.randrange(10),
+    lambda rng, n: rng.randrange(-500, 500),
+    lambda rng, n: round(rng.lognormvariate(3, 2), 2),
+    lambda rng, n: 10 * rng.randrange(1, 9),
+    lambda rng, n: 2**n,
+    lambda rng, n: round(1.5**n, 1),
+    lambda rng, n: 2 ** (40 - n),
+    lambda rng, n: 1990 + n,
+    lambda rng, n: n,
+]
+NAMES = ["Max", "Count Basie", "Average", "Note 9", "Min", "Source Code", "Alien: Part 2", "#1"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_clean_labelled_table_loses_no_row(seed):
+    rng = random.Random(seed)
+    rows, series = rng.choice([3, 4, 6, 10, 16, 40]), rng.choices(SERIES, k=rng.randrange(1, 5))
+    labels = [rng.choice(["P{}", "shop {}", "{}th"]).format(n) for n in range(rows)]
+    labels[rng.choice([0, -1])] = rng.choice([*NAMES, "Zambia", "Total Recall"])
+    lines = [["name", *"abcd"[: len(series)]]]
+    lines += [[label, *(each(rng, n) for each in series)] for n, label in enumerate(labels)]
+    found = read("\n".join(",".join(map(str, line)) for line in lines).encode())
+    assert list(found.frame["name"]) == labels
+
+
 @pytest.fixture(scope="module")
 def binary_files():
     frame = pd.DataFrame({"x": [1.5, 2, 4], "c": ["a", "b", "a"]})
