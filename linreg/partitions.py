@@ -18,8 +18,8 @@ from linreg.reading.grid import Block, Loaded
 from linreg.reading.stored import stored_layout
 
 
-def is_dask_frame(table: object) -> bool:
-    return all(hasattr(table, name) for name in ("__dask_graph__", "npartitions", "columns"))
+def is_dask_frame(table: Any) -> bool:
+    return hasattr(table, "__dask_graph__") and hasattr(table, "loc") and table.ndim == 2
 
 
 class DaskSource:

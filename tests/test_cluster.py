@@ -132,11 +132,21 @@ def test_the_documented_commands_listen_on_loopback_only(documented):
         assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
-def test_the_last_worker_dying_ends_the_fit(documented, folder, monkeypatch):
+def test_the_last_worker_dying_ends_the_fit(documented, shops, monkeypatch):
     monkeypatch.setattr(cluster, "RESTART_SECONDS", 1)
     address, (_, worker) = documented
+    tester, nanny = os.getpid(), worker.pid
+
+    def fatal(partition):
+        """The worker dies at work, and so does the nanny that would restart it."""
+        if os.getpid() != tester:
+            psutil.Process(nanny).kill()
+            os._exit(1)
+        return partition
+
+    frame = dd.from_pandas(shops, npartitions=2)
     with pytest.raises(linreg.InputError, match="the last one has died"):
-        linreg.fit(folder, scheduler=address, progress=lambda *_: end(worker))
+        linreg.fit(frame.map_partitions(fatal, meta=frame.head(0)), scheduler=address)
 
 
 def test_an_unreachable_scheduler_gets_a_clear_error(command, monkeypatch):
