@@ -44,7 +44,8 @@ def remedies(desk: Desk) -> None:
         if table.labels_merged:
             button("Keep those labels apart", partial(reread, desk, merge_labels=False))
         unread = pd.DataFrame(_unread(table), columns=["row", "reason", "text"])
-        for _, rows in unread.groupby("reason", sort=False)["row"]:
+        below = unread[unread["row"] > (table.options.header_row or 0)]
+        for _, rows in below.groupby("reason", sort=False)["row"]:
             label = f"Read {words.rows(rows.tolist(), 3)} as data"
             button(label, _use, desk, rows.tolist(), type="tertiary", icon=":material/undo:")
 
@@ -111,7 +112,9 @@ def _first_part(desk: Desk, source: Source) -> Table:
 
 
 def _preview(desk: Desk, source: Source) -> None:
-    frame = _first_part(desk, source).frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    frame = _first_part(desk, source).frame.iloc[:, :PREVIEW_COLUMNS]
+    if len(frame) > PREVIEW_ROWS:  # The last rows are where a total would be.
+        frame = pd.concat([frame.head(PREVIEW_ROWS - 50), frame.tail(50)])
     formats: dict[str, Any] = {"_index": st.column_config.NumberColumn("row", format="%d")}
     for name, cells in frame.items():
         if source.columns[name].style.percent:
