@@ -1,5 +1,8 @@
 """Scoring a whole file: every row comes back, in order, with its own columns as they were."""
 
+import codecs
+import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +19,7 @@ from linreg.errors import InputError
 from linreg.model import Model
 from linreg.prediction import columns_like, outside, score
 from linreg.reading import ReadOptions, match_name, read_for_scoring
+from linreg.reading.options import SPACES
 from linreg.threads import in_threads
 
 FORMULA = r"^[\s]*[=+\-@]|^[\t\r]"
@@ -28,6 +32,8 @@ class Scored(NamedTuple):
     failed: int
     notes: tuple[str, ...]
     """What had to be assumed in reading the model's columns."""
+    separator: str = ","
+    decimal: str = "."
 
 
 def score_file(
@@ -38,16 +44,23 @@ def score_file(
     *,
     level: float = 0.95,
     only_blank: bool = False,
+    byte_order_mark: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> Scored:
-    """Write the rows as CSV with predictions added.
+    """Write the rows as CSV with predictions added, in the file's own separator and decimal mark.
 
     With `only_blank`, rows that have a target come back without a prediction.
+    Excel needs the `byte_order_mark` to take the text as UTF-8.
     """
     rows = failed = 0
     assumed: tuple[str, ...] = ()
+    separator, decimal = ",", "."
+    if byte_order_mark:
+        out.write(codecs.BOM_UTF8)
     for new in read_for_scoring(source, options, columns_like(model.design)):
         typed, original, assumed = new.typed, new.written(), new.notes
+        if not rows:
+            separator, decimal = _convention(typed, original, new.options.separator)
         scored = score(model, new, level)
         wanted = _blank(model, typed) if only_blank else np.ones(len(typed), dtype=bool)
         notes = outside(model, typed, scored)
@@ -56,16 +69,39 @@ def score_file(
         notes[~wanted] = "has a target"
         numbers = ["prediction", *["exact"] * (model.status == "stopped"), "lower", "upper"]
         added = [pa.array(scored[name].where(wanted), from_pandas=True) for name in numbers]
+        if decimal == ",":
+            added = [pc.replace_substring(cells.cast(pa.string()), ".", ",") for cells in added]
         texts = [pa.array(original[name], pa.large_string(), from_pandas=True) for name in original]
         names = [*original, *(words.unused(name, original) for name in [*numbers, "note"])]
         columns = [*in_threads(as_text, texts), *added, as_text(pa.array(notes, pa.string()))]
         table = pa.table(columns, names=as_text(pa.array(names)).to_pylist())
-        csv.write_csv(table, out, csv.WriteOptions(include_header=not rows))
+        csv.write_csv(table, out, csv.WriteOptions(include_header=not rows, delimiter=separator))
         rows += len(typed)
         failed += int((scored["prediction"].isna() & wanted).sum())
         if progress:
             progress(rows)
-    return Scored(rows, failed, assumed)
+    return Scored(rows, failed, assumed, separator, decimal)
+
+
+def _convention(
+    typed: pd.DataFrame, written: pd.DataFrame, separator: str | None
+) -> tuple[str, str]:
+    """The separator and decimal mark to write with. Where the file lacks one, the other decides.
+
+    Only fractions show the mark: a column of whole numbers is read with the training file's.
+    """
+    numbers = typed.select_dtypes("float")
+    fractions = (numbers != numbers.round()) & numbers.notna()
+    marks = Counter(
+        mark
+        for name in numbers
+        for cell in written[name][fractions[name]].head(100)
+        for mark in re.findall(r"([.,])\d+(?:[eE]|\D*$)", cell)
+    )
+    decimal = max(",." if separator == ";" else ".,", key=marks.__getitem__)
+    if separator in (None, SPACES):
+        return ";" if decimal == "," else ",", decimal
+    return separator, decimal
 
 
 def as_text(cells: pa.Array) -> pa.Array:

@@ -86,9 +86,11 @@ def score(model: Model, level: float, desk: Desk | None) -> None:
     key = file.file_id if file else only_blank, model.basis, model.theta.tobytes(), level
     if st.session_state.get("scored", (None,))[0] != key:
         out = BytesIO()
-        counts = score_file(model, content, out, options, level=level, only_blank=only_blank)
+        counts = score_file(
+            model, content, out, options, level=level, only_blank=only_blank, byte_order_mark=True
+        )
         st.session_state.scored = key, out.getvalue(), *counts
-    _, scored, rows, failed, notes = st.session_state.scored
+    _, scored, rows, failed, notes, separator, decimal = st.session_state.scored
     for note in notes:
         st.warning(markdown(note))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -102,9 +104,11 @@ def score(model: Model, level: float, desk: Desk | None) -> None:
         )
         say = st.warning if failed else st.success
         say(f"{words.count(rows, 'row')}, in their order.{trouble}")
-    preview = pd.read_csv(BytesIO(scored), nrows=200, dtype=str, keep_default_na=False)
+    preview = pd.read_csv(
+        BytesIO(scored), sep=separator, nrows=200, dtype=str, keep_default_na=False
+    )
     for name in preview.columns[-4 - (model.status == "stopped") : -1]:
-        cells = pd.to_numeric(preview[name], errors="coerce")
+        cells = pd.to_numeric(preview[name].str.replace(decimal, "."), errors="coerce")
         preview[name] = cells.map(model.design.target.show, na_action="ignore").fillna("")
     st.dataframe(preview, hide_index=True)
 
