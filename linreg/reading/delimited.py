@@ -1,10 +1,7 @@
 """Delimited and aligned text, cut into blocks of whole rows."""
 
 import codecs
-import csv
-import io
 import re
-from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -20,11 +17,11 @@ from linreg.reading.dialect import Dialect, find_dialect, split_aligned, split_r
 from linreg.reading.grid import Block, Grid, Loaded, columns_of
 from linreg.reading.layout import HEAD_ROWS, find_layout
 from linreg.reading.options import SPACES, ReadOptions
+from linreg.reading.quotes import LONGEST_CELL, first_doubt, quoted_cells, strictly_quoted
 
 _HEAD_BYTES = 2**14
 _MOST_HEAD_LINES = 5_000
 _LONGEST_LINE = 2**24
-_LONGEST_CELL = 2**20
 _SPARE_COLUMNS = 4
 _HIDDEN_POINT = "\x1e"
 _LINE_END = re.compile(rb"\r+\n?")
@@ -51,23 +48,23 @@ class Span:
             with content.opened(self.origin) as file:
                 file.seek(self.start)
                 data = file.read(self.size)
+        separator, width = self.dialect.separator, self.width + _SPARE_COLUMNS
+        if separator != SPACES:
+            data = strictly_quoted(data, self.dialect)
         if self.encoding != "utf-8":
             data = content.decode(data, self.encoding).encode()
         if _has_lone_returns(data):
             data = _LINE_END.sub(b"\n", data)
-        separator, width = self.dialect.separator, self.width + _SPARE_COLUMNS
         if separator == SPACES:
             return _spread(split_aligned(content.decode(data, "utf-8"), self.dialect), width)
-        if _open_quotes(data, separator) != 0:
-            data = _requoted(content.decode(data, "utf-8"), separator)
         if floats:
             with suppress(pl.exceptions.PolarsError):
                 return _parse_floats(data, separator, self.width, floats, decimal)
         try:
             return _parse(data, separator, [pl.String] * width, ragged=True)
-        except pl.exceptions.PolarsError:
-            requoted = _requoted(content.decode(data, "utf-8"), separator)
-            return _parse(requoted, separator, [pl.String] * width, ragged=True)
+        except pl.exceptions.PolarsError as error:
+            content.decode(data, "utf-8")
+            raise InputError(f"The file does not split into cells: {error}.") from None
 
 
 def _parse(
@@ -117,41 +114,6 @@ def _has_lone_returns(data: bytes) -> bool:
     return bool((codes[np.flatnonzero(codes[:-1] == ord("\r")) + 1] != ord("\n")).any())
 
 
-def _open_quotes(data: bytes, separator: str) -> int | None:
-    """1 if the text ends inside quotes, else 0; None if a quote stands where CSV allows none."""
-    if b'"' not in data:
-        return 0
-    codes = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(codes == ord('"'))
-    allowed = np.zeros(256, dtype=bool)
-    allowed[list(f'{separator}"\r\n'.encode())] = True
-    before, after = (
-        codes.take(quotes[::2] - 1, mode="clip"),
-        codes.take(quotes[1::2] + 1, mode="clip"),
-    )
-    return len(quotes) % 2 if allowed[before].all() and allowed[after].all() else None
-
-
-def _requoted(text: str, separator: str) -> bytes:
-    """Loosely quoted text, written again in the strict form that Polars needs."""
-    strict = io.StringIO()
-    rows, _ = split_rows(text, separator)
-    csv.writer(strict, delimiter=separator, lineterminator="\n").writerows(rows)
-    return strict.getvalue().encode()
-
-
-def _ends_in_quotes(data: bytes, separator: str) -> bool:
-    count = 0 if separator == SPACES else _open_quotes(data, separator)
-    if count is not None:
-        return bool(count)
-    lines = io.StringIO(data.decode("latin-1"), newline="")
-    try:
-        deque(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), maxlen=0)
-    except csv.Error as error:
-        return "end of data" in str(error)
-    return False
-
-
 def _line(file: BinaryIO) -> bytes:
     line = file.readline(_LONGEST_LINE)
     if len(line) == _LONGEST_LINE and b"\r" not in line:
@@ -159,30 +121,30 @@ def _line(file: BinaryIO) -> bytes:
     return line
 
 
-def _whole_rows(file: BinaryIO, start: int, size: int, separator: str) -> bytes:
+def _whole_rows(file: BinaryIO, start: int, size: int, dialect: Dialect) -> bytes:
     """About `size` bytes from `start`, carried on to the end of a row."""
     file.seek(start + size - 1)
     size += len(_line(file)) - 1
     file.seek(start)
     data = file.read(size)
-    if _ends_in_quotes(data, separator):
-        quotes = 1
-        while quotes % 2 and file.tell() < start + size + _LONGEST_CELL and (line := _line(file)):
-            quotes += line.count(b'"')
-        if quotes % 2 == 0:
-            end = file.tell()
-            file.seek(start)
-            return file.read(end - start)
-    return data
+    size = len(data)
+    if dialect.separator != SPACES and (doubt := first_doubt(data, dialect)) < size:
+        data += file.read(2 * LONGEST_CELL) + _line(file)
+        for begin, end, _ in quoted_cells(data, dialect, doubt):
+            if begin >= size:
+                break
+            if end > size:
+                size = data.find(b"\n", end) + 1 or len(data)
+    return data[:size]
 
 
 def _spans(first: Span, part_bytes: int, settings: dict[str, str]) -> Iterator[Span]:
-    start, separator = first.start, first.dialect.separator
+    start, dialect = first.start, first.dialect
     # The foot gets a small block of its own, as it is read again and may hold footnotes.
     foot = content.size_of(first.origin) - part_bytes // 64
     with content.opened(first.origin) as file:
         while data := _whole_rows(
-            file, start, min(part_bytes, foot - start) if start < foot else part_bytes, separator
+            file, start, min(part_bytes, foot - start) if start < foot else part_bytes, dialect
         ):
             if "encoding" not in settings and not data.isascii():
                 settings["encoding"] = content.detect_encoding(_foreign_lines(data))
@@ -215,7 +177,7 @@ def is_seekable_text(origin: Origin, encoding: str | None) -> bool:
     """Whether rows can be found by their bytes: not so in UTF-16 or with old Mac line ends."""
     with content.opened(origin) as file:
         start = file.read(2**16)
-    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    wide = start.count(b"\0") >= max(start.count(b"\n"), 1)
     return not (
         wide or _has_lone_returns(start) or b"\n".decode(encoding or "ascii", "ignore") != "\n"
     )
@@ -242,14 +204,16 @@ def open_delimited(
     settings["separator"] = dialect.separator
     skipped = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     with content.opened(origin) as file:
-        head = _whole_rows(file, skipped, max(len(head) - skipped, 1), dialect.separator)
-    text = content.decode(head, head_encoding).replace("\r", "")
+        head = _whole_rows(file, skipped, max(len(head) - skipped, 1), dialect)
     if dialect.separator == SPACES:
+        text = content.decode(head, head_encoding).replace("\r", "")
         rows = split_aligned(text, dialect).to_list()
         ends = list(range(1, len(rows) + 1))
     else:
-        rows, ends = split_rows(text, dialect.separator)
-    layout = find_layout(rows, options, known, dialect.separator)
+        text = content.decode(strictly_quoted(head, dialect), head_encoding).replace("\r", "")
+        numbered = list(split_rows(text, dialect.separator))
+        rows, ends = [row for row, _ in numbered], [end for _, end in numbered]
+    layout = find_layout(rows, options.header_row, known, dialect.separator)
     lines_above = [0, *ends][layout.first_row - 1]
     start = skipped + sum(len(line) + 1 for line in head.split(b"\n")[:lines_above])
     body = rows[layout.first_row - 1 :]

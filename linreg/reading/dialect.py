@@ -4,10 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -32,29 +32,25 @@ class Dialect:
     """Where aligned columns begin, if blank cells or spaces in labels defeat splitting."""
     token: str = _TOKEN
     """What one cell looks like in a line that is split at its spaces."""
+    width: int = 0
+    """How many cells most rows have, which tells a ditto mark from an opening quote."""
 
 
-def split_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
-    """The rows of loosely quoted text, and how many lines have been read after each."""
-    lines = io.StringIO(text, newline="\n").readlines()
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+def split_rows(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
+    """Each row, and how many lines have been read by its end."""
+    reader = csv.reader(io.StringIO(text, newline="\n"), delimiter=separator, skipinitialspace=True)
     try:
-        numbered = [(row, reader.line_num) for row in reader]
-        return [row for row, _ in numbered], [end for _, end in numbered]
-    except csv.Error:
-        # A quote that is never closed must not swallow the rows after it.
-        return [_split_line(line, separator) for line in lines], list(range(1, len(lines) + 1))
-
-
-def _split_line(line: str, separator: str) -> list[str]:
-    if separator == SPACES:
-        return [token.strip('"') for token in re.findall(_TOKEN, line)]
-    quoting: Any = csv.QUOTE_NONE if line.count('"') == 1 else csv.QUOTE_MINIMAL
-    try:
-        lines = [line.rstrip("\r\n")]
-        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting))
+        yield from ((row, reader.line_num) for row in reader)
     except csv.Error as error:
         raise InputError(f"The file does not split into cells: {error}.") from None
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    if separator == SPACES:
+        return [token.strip('"') for token in re.findall(_TOKEN, line)]
+    if line.count('"') < 2:
+        return line.split(separator)
+    return next(split_rows(line.replace("\r", ""), separator))[0]
 
 
 def split_aligned(text: str, dialect: Dialect) -> pl.Series:
@@ -82,7 +78,14 @@ def find_dialect(head: str, separator: str | None, known: Collection[str]) -> Di
         if not is_rule([line.strip()]) and not re.match(COMMENT, line)
     ]
     separator = separator or _find_separator(lines, known)
-    return _aligned_dialect(lines) if separator == SPACES else Dialect(separator)
+    if separator == SPACES:
+        return _aligned_dialect(lines)
+    cells = Counter[int]()
+    with suppress(InputError):  # A quote that is never closed runs into the limit on a cell.
+        for row, _ in split_rows("\n".join(lines), separator):
+            if len(row) > 1 and not any(cell.startswith((separator, "\n")) for cell in row):
+                cells[len(row)] += len(row)
+    return Dialect(separator, width=max(cells, key=cells.__getitem__, default=0))
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ class _Trial:
 
 
 def _try(lines: list[str], separator: str) -> _Trial:
-    rows = [_split_line(line, separator) for line in lines if separator in line or separator == " "]
+    rows = [split_line(line, separator) for line in lines if separator in line or separator == " "]
     valued, wordy, widths = 0, set(), Counter(len(row) for row in rows if len(row) > 1)
     for row in rows:
         shapes = [shape(cell) for cell in row[:30]]
@@ -146,7 +149,7 @@ def _find_separator(lines: list[str], known: Collection[str]) -> str:
 
 
 def _aligned_dialect(lines: list[str]) -> Dialect:
-    rows = [_split_line(line, SPACES) for line in lines]
+    rows = [split_line(line, SPACES) for line in lines]
     values = [sum(shape(cell) in VALUES for cell in row[:30]) for row in rows]
     if not any(values):
         return Dialect(SPACES)

@@ -1,4 +1,6 @@
+import csv
 import pickle
+import random
 
 import numpy as np
 import pandas as pd
@@ -109,3 +111,36 @@ def test_big_files_are_streamed_with_progress(write, monkeypatch):
     assert len(shares) > 2 and (np.diff(shares) >= 0).all() and shares[-1] == 1
     assert default_target(source) == "y"
     assert default_inputs(source, "y")[0] == ["x", "zone"]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Mill", '"', "Farm", "Pond", '"', "Wood"],
+        ["Mill", '"', '"', '"', "Farm", '"'],
+        ["Mill", '"Big sale', "Farm", 'Pipe 12"', "Pond"],
+        ['"Big" sale', "Mill", '"two\nlines"', '"', '"a, b"', '"', '"c,d,e\n1,2,3\nf"'],
+    ],
+)
+@pytest.mark.parametrize("form", ["{0},{1},{2}", "{1};{0};{2}", "{1},{2},{0}\r", "{0},{0},{1},{2}"])
+def test_loose_quotes_swallow_no_rows(write, cells, labels, form):
+    rows = [form.format(label, x, 2 * x + 1) for x, label in enumerate(labels)]
+    path = write("\n".join([form.format("site", "x", "y"), *rows]))
+    expected = cells(read(path).frame)
+    assert expected["x"] == list(range(len(labels)))
+    assert expected["y"] == [2 * x + 1 for x in range(len(labels))]
+    for part_bytes in 1, 30:
+        assert cells(whole(scan(path, part_bytes=part_bytes))) == expected
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_well_quoted_prose_stays_in_its_cells(tmp_path, seed):
+    rng = random.Random(seed)
+    pieces = ["Flat 2", ", ", ",", "\n", "\n", '"', "Main Street", "so, so"]
+    rows = [["x", "y"], *([x, 2 * x] for x in range(300))]
+    for row in rows:
+        row.insert(seed % 3, "".join(rng.choices(pieces, k=4)) + "." if row[0] != "x" else "note")
+    with (tmp_path / "t.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    for frame in read(tmp_path / "t.csv").frame, whole(scan(tmp_path / "t.csv", part_bytes=2000)):
+        assert list(frame["x"]) == list(range(300))
