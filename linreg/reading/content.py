@@ -30,13 +30,20 @@ _NO_TABLES = {
     rb"%PDF-": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*": "an image",
     rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "an archive other than gzip",
+    rb"\$FL[23]": "in the format of SPSS",
+    rb"<stata_dta>|[f-s][\x01\x02]\x01\0(?:\0[^\0]|[^\0]\0)": "in the format of Stata",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "in the format of SAS",
     rb"SQLite format 3": "a database",
     rb"\{\\rtf": "a word processor's document",
     rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|\?xml|html|table|head|meta|svg)": "a web page or XML",
     rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?(?:\{\s*"[^"]*"\s*:|\[\s*[-\d"])': "JSON",
 }
 _WAY_OUT = "Save the table as CSV, a workbook (xlsx, xls, ods) or Parquet."
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NOT_TEXT = (
+    "The file is not text in UTF-8, UTF-16 or Windows-1252. "
+    f"If it is text, set the encoding. Otherwise: {_WAY_OUT}"
+)
+_ENCODINGS = ["utf_16_le", "utf_16_be", "utf_8", "utf_16", "cp1252"]
 
 
 @contextmanager
@@ -84,7 +91,7 @@ def format_of(origin: Origin) -> Format:
             return name
     for pattern, description in _NO_TABLES.items():
         if re.match(pattern, start):
-            raise InputError(f"The file is {description}, not a table. {_WAY_OUT}")
+            raise InputError(f"The file is {description}, which cannot be read. {_WAY_OUT}")
     return "text"
 
 
@@ -106,12 +113,14 @@ def detect_encoding(sample: bytes) -> str:
 
     # Mostly numeric text defeats the guessing of languages, so the first encoding that fits wins.
     matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    fitting = [match.encoding for match in matches]
+    # Nearly any bytes decode as UTF-16 with no mark, but other text loses its lines that way.
+    fitting = [
+        match.encoding
+        for match in matches
+        if match.encoding in _ENCODINGS[2:] or str(match).count("\n") > sample.count(b"\n") / 2
+    ]
     if not fitting:
-        raise InputError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252. "
-            f"If it is text, set the encoding. Otherwise: {_WAY_OUT}"
-        )
+        raise InputError(_NOT_TEXT)
     return codecs.lookup(min(fitting, key=_ENCODINGS.index)).name
 
 
@@ -127,7 +136,4 @@ def decode(data: bytes, encoding: str) -> str:
 
 def check_is_text(text: str) -> None:
     if len(re.findall(r"[\0-\x08\x0e-\x19]", text[:4096])) > max(2, len(text[:4096]) / 12):
-        raise InputError(
-            "The file is not text, or is UTF-16 with no byte-order mark. "
-            f"If it is text, set the encoding (utf-16-le). Otherwise: {_WAY_OUT}"
-        )
+        raise InputError(_NOT_TEXT)

@@ -16,12 +16,14 @@ from linreg.reading import content
 from linreg.reading.content import Origin
 from linreg.reading.dates import MOMENT
 from linreg.reading.grid import Block, Grid, Layout, Loaded
-from linreg.reading.names import tidy, unique_names
+from linreg.reading.names import listed, tidy, unique_names
 from linreg.reading.numbers import DOUBTFUL
 from linreg.reading.options import Kind
 
 _NUMERIC_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal", "boolean"}
 SAMPLE_ROWS = 200
+_INDEX = "__index_level_"
+_MALFORMED = (ValueError, KeyError, TypeError, StopIteration)
 _PART_CELLS = 2**22
 """A row group with more cells than this is read in slices."""
 
@@ -87,6 +89,7 @@ class RowGroup:
     """A Parquet file's row group, or one slice of a very large one."""
 
     origin: Origin
+    columns: list[str]
     group: int
     rows_a_slice: int
     slice: int
@@ -103,7 +106,7 @@ class RowGroup:
         if self.rows is not None:
             return self.rows
         with _parquet(self.origin) as file:
-            batches = file.iter_batches(self.rows_a_slice, [self.group], _data_columns(file))
+            batches = file.iter_batches(self.rows_a_slice, [self.group], self.columns)
             return _to_pandas(next(islice(batches, self.slice, None)))
 
 
@@ -114,22 +117,20 @@ def _parquet(origin: Origin) -> Iterator[Any]:
 
     with content.opened(origin) as stream:
         try:
-            yield pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
+            # Nanoseconds, the default for Spark's times, wrap around after the year 2262.
+            yield pq.ParquetFile(
+                stream, buffer_size=2**16, pre_buffer=False, coerce_int96_timestamp_unit="us"
+            )
         except InputError:
             raise
-        except (
-            pa.ArrowException,
-            OSError,
-            ValueError,
-            KeyError,
-            TypeError,
-            StopIteration,
-        ) as error:
+        except (pa.ArrowException, OSError, *_MALFORMED) as error:
             raise InputError(f"The Parquet file is damaged or cut short: {error}") from None
 
 
-def _data_columns(file: Any) -> list[str]:
-    return [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+def _is_binary(column: pd.Series) -> bool:
+    """Some programs store text as plain bytes, so only bytes that are no text count."""
+    cells = (cell for cell in column if isinstance(cell, bytes))
+    return any(re.search("[\0-\x08\ufffd]", cell.decode(errors="replace")) for cell in cells)
 
 
 def _to_pandas(rows: Any) -> pd.DataFrame:
@@ -149,21 +150,24 @@ def parquet_bytes(origin: Origin) -> int:
 def open_parquet(origin: Origin) -> Grid:
     with _parquet(origin) as file:
         content.check_width(file.metadata.num_columns)
-        columns = _data_columns(file)
+        columns = [name for name in file.schema_arrow.names if not name.startswith(_INDEX)]
         first = next(file.iter_batches(SAMPLE_ROWS, columns=columns), None)
         empty = file.schema_arrow.empty_table().select(columns)
         head = _to_pandas(empty if first is None else first)
+    binary = [name for name, cells in head.items() if cells.dtype == object and _is_binary(cells)]
+    head = head.drop(columns=binary)
     layout = stored_layout(names_of(head.columns), head.dtypes, first_row=1)
-    sample = cells_of(head)
-    return Grid(layout, sample, _row_groups(origin) if len(head) else [Loaded(sample)])
+    if binary:
+        layout = replace(layout, notes=(f"Left out the binary data in {listed(binary)}.",))
+    sample, columns = cells_of(head), [name for name in columns if name not in binary]
+    return Grid(layout, sample, _row_groups(origin, columns) if len(head) else [Loaded(sample)])
 
 
-def _row_groups(origin: Origin) -> Iterator[Block]:
+def _row_groups(origin: Origin, columns: list[str]) -> Iterator[Block]:
     with _parquet(origin) as file:
-        columns = _data_columns(file)
         rows_a_slice = _PART_CELLS // len(columns)
         bytes_a_row = content.size_of(origin) / max(file.metadata.num_rows, 1)
         for group in range(file.metadata.num_row_groups):
             for at, rows in enumerate(file.iter_batches(rows_a_slice, [group], columns)):
                 size = int(len(rows) * bytes_a_row)
-                yield RowGroup(origin, group, rows_a_slice, at, size, _to_pandas(rows))
+                yield RowGroup(origin, columns, group, rows_a_slice, at, size, _to_pandas(rows))

@@ -7,11 +7,13 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
 from linreg.errors import InputError
-from linreg.reading import ReadOptions, content, read, to_frame
+from linreg.reading import ReadOptions, content, read, scan, to_frame
 
 TEXT = "größe\tort\n1.5\tSüd\n2\tOst\n"
 CELLS = {"größe": [1.5, 2], "ort": ["Süd", "Ost"]}
@@ -27,7 +29,9 @@ def workbook(**sheets):
     return saved.getvalue()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+)
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_text_is_known_by_its_content(tmp_path, cells, encoding, pack):
     path = tmp_path / "export [1].xls"
@@ -111,6 +115,9 @@ def test_parquet(cells):
         (b"x,y\n", "no rows"),
         (b"%PDF-1.7\n1 0 obj", "PDF"),
         (b"\x89PNG\r\n\x1a\n", "image"),
+        (b"$FL2@(#) SPSS DATA FILE", "SPSS"),
+        (b"<stata_dta><header>", "Stata"),
+        (b"r\x02\x01\x00\x02\x00\x03\x00\x00\x00", "Stata"),
         (b"<html><table>", "web page"),
         (b'[{"x": 1}]', "JSON"),
         (bytes(range(32)) * 9, "not text"),
@@ -137,9 +144,10 @@ def test_sizes_are_limited(monkeypatch):
             read(packed)
 
 
-def test_a_stray_cell_in_a_far_corner_is_refused():
+@pytest.mark.parametrize("corner", ["XFD9000", "AW1000000"])
+def test_a_stray_cell_in_a_far_corner_is_refused(corner):
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD9000"] = 1
+    book.active["A1"] = book.active[corner] = 1
     book.save(saved := io.BytesIO())
     with pytest.raises(InputError, match="stray cells"):
         read(saved.getvalue())
@@ -208,3 +216,118 @@ def test_a_workbooks_percent_and_currency_formats_are_kept(tmp_path):
     styles = [(c.style.percent, c.style.currency) for c in table.columns.values()]
     assert styles == [(True, ""), (False, "€"), (False, ""), (False, ""), (False, "$"), (False, "")]
     assert table.frame["a"].tolist() == [0.097, 0.25, 0.5]
+
+
+LINE = [["x", "y"], [1, 3], [2, 5], [3, 7]]
+
+
+def edited(data, change):
+    book = openpyxl.load_workbook(io.BytesIO(data))
+    change(book)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_plain_letters_in_utf_16_need_no_mark(cells, encoding):
+    assert cells(read("x\ty\r\n1\t2\r\n".encode(encoding)).frame) == {"x": [1], "y": [2]}
+
+
+@pytest.mark.parametrize("padding", [40, 41])
+@pytest.mark.parametrize("name", ["a", "ab"])
+def test_text_padded_with_zeros_is_not_utf_16(name, padding):
+    found = read(f"{name},y\n1,2\n".encode() + b"30.25,40.25\n" * 38 + b"\0" * padding)
+    assert list(found.columns) == [name, "y"]
+
+
+def test_a_hidden_sheet_gives_way_and_hidden_rows_are_noted(cells):
+    def hide(book):
+        book["old"].sheet_state = "hidden"
+        book["new"].row_dimensions[3].hidden = True
+
+    data = edited(workbook(old=LINE + [[9, 9]] * 5, new=LINE), hide)
+    found = read(data)
+    assert cells(found.frame) == {"x": [1, 2, 3], "y": [3, 5, 7]}
+    assert "'old'" in found.notes[0] and "hidden rows" in found.notes[1]
+    assert read(data, ReadOptions(sheet="old")).row_count == 8
+
+
+def test_merged_labels_go_down_their_rows_and_a_title_stays_one(cells):
+    def merge(book):
+        for area in "B1:D2", "B4:B6", "B7:B10":
+            book["data"].merge_cells(area)
+
+    body = [[None, label, x, 2 * x] for label in "AB" for x in (1, 2, 3)]
+    rows = [[None, "Sales"], [], [None, "group", "x", "y"], *body]
+    found = read(edited(workbook(data=rows), merge))
+    assert cells(found.frame) == {"group": list("AAABBB"), "x": [1, 2, 3] * 2, "y": [2, 4, 6] * 2}
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_formulas_without_values_are_refused_unless_they_are_totals(cells, engine):
+    def saved(**columns):
+        pd.DataFrame(columns).to_excel(book := io.BytesIO(), index=False, engine=engine)
+        return book.getvalue()
+
+    with pytest.raises(InputError, match=r"'y'.*B2.*Open.*save"):
+        read(saved(x=[1, 2, 3], y=["=A2*2", "=A3*2", "=A4*2"]))
+    found = read(saved(x=[1, 2, "=SUM(A2:A3)"], y=[3, 5, "=SUM(B2:B3)"]))
+    assert cells(found.frame) == {"x": [1, 2], "y": [3, 5]}
+
+
+def repacked(data, old, new):
+    with zipfile.ZipFile(io.BytesIO(data)) as book, zipfile.ZipFile(out := io.BytesIO(), "w") as to:
+        for name in book.namelist():
+            to.writestr(name, book.read(name).replace(old, new))
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("error", [b"#SPILL!", b"#CALC!", b"#GETTING_DATA"])
+def test_newer_errors_are_gaps(cells, error):
+    data = workbook(data=[*LINE, [4, "#N/A"], [5, 11]], other=[["#N/A"]])
+    assert cells(read(repacked(data, b"#N/A", error)).frame)["y"] == [3, 5, 7, None, 11]
+
+
+def test_a_bad_checksum_is_damage():
+    data = repacked(workbook(data=LINE), b"", b"")
+    for old, new in (b"<v>7</v>", b"<v>8</v>"), (b"Calibri", b"Calibre"):
+        with pytest.raises(InputError, match="damaged"):
+            read(data.replace(old, new))
+
+
+def test_the_decimal_mark_is_for_text_only(cells):
+    data = workbook(data=[["a", "b"], [1.5, "2,5"], [1.234, "1.234"], [1e-7, 0.25]])
+    found = read(data, ReadOptions(decimal=","))
+    assert cells(found.frame) == {"a": [1.5, 1.234, 1e-7], "b": [2.5, 1234, 0.25]}
+
+
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_times_and_durations_are_not_dates(cells, from_1904):
+    spans = [datetime.timedelta(hours=hours) for hours in (5, 24, 2000.5)]
+    times = [datetime.time(0), datetime.time(9, 5, 7), datetime.time(23, 30)]
+    days = [datetime.datetime(1905, 1, day) for day in (1, 2, 3)]
+    rows = [["span", "time", "day", "y"], *zip(spans, times, days, [1, 2, 4], strict=True)]
+    with xlsxwriter.Workbook(saved := io.BytesIO(), {"date_1904": from_1904}) as book:
+        sheet = book.add_worksheet()
+        for at, form in enumerate(["[h]:mm", "h:mm", "yyyy-mm-dd", "0"]):
+            sheet.write_column(
+                0, at, [row[at] for row in rows], book.add_format({"num_format": form})
+            )
+    kinds = {"span": "category", "time": "category"}
+    found = cells(read(saved.getvalue(), ReadOptions(kinds=kinds)).frame)
+    assert found["span"] == ["5:00:00", "24:00:00", "2000:30:00"]
+    assert found["time"] == ["0:00:00", "9:05:07", "23:30:00"]
+    assert found["day"] == ["1905-01-01", "1905-01-02", "1905-01-03"]
+
+
+def test_parquet_from_spark(tmp_path, cells):
+    given = {
+        "until": [datetime.datetime(9999, 12, 31), datetime.datetime(2024, 1, 2)],
+        "hash": [b"\xff\x00", b"a"],
+        "text": [b"north", b"south"],
+    }
+    pq.write_table(pa.table(given), tmp_path / "t", use_deprecated_int96_timestamps=True)
+    source = scan(tmp_path / "t")
+    for frame in read(tmp_path / "t").frame, source.parts(list(source.columns))[0]():
+        assert cells(frame) == {"until": ["9999-12-31", "2024-01-02"], "text": ["north", "south"]}
+    assert "'hash'" in source.notes[0]
