@@ -25,6 +25,7 @@ from linreg.threads import in_threads
 FORMULA = r"^[\s]*[=+\-@]|^[\t\r]"
 HARMLESS = r"^\s*([+\-][\s\p{Sc}]*[\d.,' \x{a0}\x{202f}]+([eE][+\-]?\d+)?[\s%\p{Sc}]*|-+\s*)$"
 """A signed number, or a dash that stands for a gap."""
+_SAMPLE_CELLS = 20_000
 
 
 class Scored(NamedTuple):
@@ -88,16 +89,16 @@ def _convention(
 ) -> tuple[str, str]:
     """The separator and decimal mark to write with. Where the file lacks one, the other decides.
 
-    Only fractions show the mark: a column of whole numbers is read with the training file's.
+    The cells decide the mark, as a column of whole numbers is read with the training file's.
     """
     numbers = typed.select_dtypes("float")
-    fractions = (numbers != numbers.round()) & numbers.notna()
-    marks = Counter(
-        mark
-        for name in numbers
-        for cell in written[name][fractions[name]].head(100)
-        for mark in re.findall(r"([.,])\d+(?:[eE]|\D*$)", cell)
-    )
+    numbers = numbers.head(1 + _SAMPLE_CELLS // max(numbers.shape[1], 1))
+    cells = written[numbers.columns].head(len(numbers)).to_numpy().flat
+    marks = Counter[str]()
+    for cell, value in zip(cells, numbers.to_numpy().flat, strict=True):
+        last = re.search(r"([.,])(\d+)[^.,]*$", cell)
+        if last and np.isfinite(value) and (value % 1 or len(last[2]) != 3):  # Not 1,200.
+            marks[last[1]] += 1
     decimal = max(",." if separator == ";" else ".,", key=marks.__getitem__)
     if separator in (None, SPACES):
         return ";" if decimal == "," else ",", decimal

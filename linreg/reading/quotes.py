@@ -32,7 +32,7 @@ def quoted_cells(data: bytes, dialect: Dialect, at: int) -> Iterator[tuple[int, 
     enclosed = re.compile(b' *("(?:[^"]+|"")*+") *(?!%b)' % inside)
     while cell := plain.search(data, at):
         whole = enclosed.match(data, cell.start())
-        if whole and _is_one_cell(data, *whole.span(1), dialect):
+        if whole and len(whole[1]) < LONGEST_CELL and _is_one_cell(data, *whole.span(1), dialect):
             at, strict = whole.end(), whole[1]
         else:
             at, strict = cell.end(), b'"%b"' % cell[0].replace(b'"', b'""')
@@ -50,7 +50,7 @@ def first_doubt(data: bytes, dialect: Dialect) -> int:
     # A doubled quote closes and opens again at once.
     starts, ends = opens[codes[opens - 1] != ord('"')], closes[codes[closes + 1] != ord('"')]
     paired = starts[: len(ends)]
-    sound = edge[codes[paired - 1]] & edge[codes[ends + 1]]
+    sound = edge[codes[paired - 1]] & edge[codes[ends + 1]] & (ends - paired + 1 < LONGEST_CELL)
     unusual = edge[codes[paired + 1]]
     line_ends = np.searchsorted(quotes, np.flatnonzero(codes == ord("\n")))
     broken = np.searchsorted(starts, quotes[line_ends[line_ends % 2 == 1] - 1], "right") - 1
@@ -69,16 +69,16 @@ def _is_one_cell(data: bytes, start: int, end: int, dialect: Dialect) -> bool:
     edges = (separator, b"\r", b"\n")
     dittos = text.startswith(edges) and text.endswith(edges)
     if not dittos and (b"\n" not in text or text.count(separator) < dialect.width - 1):
-        return len(text) < LONGEST_CELL
+        return True
     above = data[data.rfind(b"\n", 0, start) + 1 : start]
     below = data[end : data.find(b"\n", end) + 1 or None]
     lines = (above + text + below).removesuffix(b"\n").decode(errors="ignore").split("\n")
     ditto = '(?<![^{0}])"(?![^{0}\r])'.format(re.escape(dialect.separator))
     first, last = (split_line(re.sub(ditto, "", lines[at]), dialect.separator) for at in (0, -1))
     if not len(first) == len(last) == dialect.width:
-        return len(text) < LONGEST_CELL
+        return True
     # Rows have values in the same places. Prose that happens to have enough commas does not.
     pairs = [{shape(one), shape(other)} for one, other in zip(first, last, strict=True)]
     alike = sum(pair <= {*VALUES} for pair in pairs)
     unlike = sum("word" in pair and not pair.isdisjoint(VALUES) for pair in pairs)
-    return not dittos and alike <= unlike and len(text) < LONGEST_CELL
+    return not dittos and alike <= unlike

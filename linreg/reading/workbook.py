@@ -1,5 +1,6 @@
 """Sheets of xlsx, xls and ods workbooks, as text cells."""
 
+import re
 import subprocess
 import sys
 import zipfile
@@ -12,7 +13,6 @@ import polars as pl
 
 from linreg.errors import InputError
 from linreg.reading import xlsx
-from linreg.reading.formats import shown_styles
 from linreg.reading.grid import Grid, Loaded, stacked, unstacked
 from linreg.reading.layout import HEAD_ROWS, find_layout
 from linreg.reading.names import listed, pair_names
@@ -31,7 +31,7 @@ data = sys.stdin.buffer.read()
 if sys.platform == "linux":
     import contextlib, resource
     with contextlib.suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_DATA, (min(2**29 + 200 * len(data), 2**32),) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (min(2**28 + 200 * len(data), 2**32),) * 2)
 book = fastexcel.read_excel(data)
 for name in book.sheet_names:
     book.load_sheet(name, header_row=None, dtypes="string")
@@ -42,15 +42,15 @@ def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
     import fastexcel
 
     try:
-        unpacked = xlsx.unpacked(data) if data.startswith(b"PK") else None
-        if not unpacked:
+        unpacked, is_xlsx = xlsx.unpacked(data) if data.startswith(b"PK") else (data, False)
+        if not is_xlsx:
             _try_elsewhere(data)
-        book = fastexcel.read_excel(unpacked or data)
+        book = fastexcel.read_excel(unpacked)
         sheets = tuple(book.sheet_names)
         wanted = sheets if options.sheet is None else [_match_sheet(options.sheet, sheets)]
         sheet, cells, left, notes = _largest(book, wanted)
         cells = _exact_cells(book, sheet, cells, options.decimal or ".")
-        xml = xlsx.sheet_xml(unpacked, sheet) if unpacked else b""
+        xml, styles = xlsx.sheet_xml(unpacked, sheet) if is_xlsx else (b"", None)
     except InputError:
         raise
     except BaseException as error:
@@ -64,10 +64,10 @@ def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
     layout = find_layout(head, options.header_row, known, separator=None)
     placed = {left + at: name for at, name in zip(layout.positions, layout.names, strict=True)}
     xlsx.check_formulas(xml, layout.first_row, placed)
-    if xlsx.hides_cells(xml):
+    if re.search(rb'hidden="(?:1|true)"', xml):
         notes.append("The sheet's hidden rows and columns are read like the others.")
-    styles = shown_styles(unpacked, sheet, layout.first_row) if unpacked else {}
-    shown = {name: styles.get(at, Style()) for at, name in placed.items()}
+    by_column = xlsx.shown_styles(xml, styles, layout.first_row) if styles is not None else {}
+    shown = {name: by_column.get(at, Style()) for at, name in placed.items()}
     layout = replace(layout, shown=shown, notes=(*notes, *layout.notes))
     body = xlsx.filled_down(cells, xml, layout.first_row, left).slice(layout.first_row - 1)
     return Grid(layout, body.head(head_rows), [Loaded(body, len(data))], {"sheet": sheet}, sheets)
@@ -125,7 +125,7 @@ def _exact_cells(book: Any, sheet: str, cells: pl.DataFrame, decimal: str) -> pl
         exact = (exact + "0").zip_with(doubtful, exact)
     if decimal != ".":
         exact = exact.str.replace(".", decimal, literal=True)
-    if text.str.contains(r"^(?:1899|19[01][0-9])-[0-9-]{5} |^-?PT[0-9]+H").any():
+    if text.str.contains(r"^(?:1899|19[01][0-9])-[0-9-]{5} ").any():
         text = _with_times(text, stored_as("duration"), cells.height)
     text = text.str.replace(r"^([0-9-]{10}) 00:00:00$", "${1}")
     keys = [str(position) for position in range(cells.width)]
@@ -144,6 +144,5 @@ def _with_times(text: pl.Series, spans: pl.Series, height: int) -> pl.Series:
     rest = (pl.datetime(2000, 1, 1) + size).dt.to_string(":%M:%S%.f")
     sign = pl.when(days < 0).then(pl.lit("-")).otherwise(pl.lit(""))
     times = pl.when(is_time).then(pl.concat_str(sign, size.dt.total_hours(), rest))
-    iso = pl.col("text").str.replace(r"^(-?)PT0?(\d+)H(\d\d)M([\d.]+)S$", "${1}${2}:${3}:${4}")
     cells = pl.DataFrame({"text": text, "span": spans})
-    return cells.select(pl.coalesce(times, iso)).to_series()
+    return cells.select(pl.coalesce(times, "text")).to_series()

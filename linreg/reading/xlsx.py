@@ -1,8 +1,9 @@
-"""What an xlsx file's XML says, and the library that reads its cells does not tell."""
+"""What a workbook's XML says, and the library that reads its cells does not tell."""
 
 import io
 import re
 import zipfile
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
@@ -10,33 +11,43 @@ import polars as pl
 
 from linreg.errors import InputError
 from linreg.reading import content
+from linreg.reading.spellings import CURRENCY
+from linreg.reading.table import Style
 
 _MAX_AREA = 50_000_000
-_MAX_SPARSE_AREA = 8_000_000
+_MAX_SPARSE_AREA = 6_000_000
 """A sheet is held in memory as a full rectangle, however few of its cells are filled."""
 _NEW_ERROR = rb"v>#(?!DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)[A-Z_]+[!?]?<"
+_ODS_TIME = rb'office:time-value="(-?)PT0?(\d+)H(\d\d)M([\d.]+)S"'
+"""The library drops these from 24 hours up, so they are handed to it as text."""
 _UNSAVED = rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f\b(?![^>]*>[^<]*\b\1\$?\d+:\$?\1\$?\d)'
 """A formula, other than an empty text or one that sums up a stretch of its own column."""
 _NO_VALUE = rb"(?:<v ?/>|<v></v>)?</c>"
+_NUMBER_CELL = (
+    rb'c (?=[^>]*?\br="(?P<column>[A-Z]+)(?P<row>\d+)")(?![^>]*\bt="[^n])'
+    rb'(?:[^>]*?\bs="(?P<style>\d+)")?[^>/]*>'
+)
+_BUILT_IN_FORMATS = dict.fromkeys(["5", "6", "7", "8", "42", "44"], "$") | {"9": "%", "10": "%"}
+_SAMPLE_ROWS = 50
 
 
-def unpacked(data: bytes) -> bytes | None:
-    """The workbook checked, and uncompressed as it is read several times. None for ods and xlsb."""
+def unpacked(data: bytes) -> tuple[bytes, bool]:
+    """The archive, checked and left uncompressed for several readings, and whether it is xlsx."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = archive.namelist()
         if not any(name.startswith("xl/") or name == "content.xml" for name in names):
             raise InputError("The file is a zip archive but no workbook. Unpack the table first.")
         content.check_size(sum(entry.file_size for entry in archive.infolist()), "expands to")
-        if "xl/workbook.xml" not in names:
-            return None
-        uncalculated = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+        book = archive.read("xl/workbook.xml") if "xl/workbook.xml" in names else b""
         with zipfile.ZipFile(plain := io.BytesIO(), "w") as copy:
             for name in dict.fromkeys(names):
                 part = archive.read(name)
                 if re.fullmatch(r"xl/worksheets/.*\.xml", name):
-                    part = _readable(part, uncalculated)
+                    part = _readable(part, uncalculated=b'fullCalcOnLoad="1"' in book)
+                elif name == "content.xml":
+                    part = re.sub(_ODS_TIME, rb'office:string-value="\1\2:\3:\4"', part)
                 copy.writestr(name, part)
-    return plain.getvalue()
+    return plain.getvalue(), bool(book)
 
 
 def _readable(xml: bytes, uncalculated: bool) -> bytes:
@@ -66,7 +77,8 @@ def _area(references: list[tuple[bytes, bytes]]) -> int:
     return width * max((int(row) for _, row in references), default=0)
 
 
-def sheet_xml(data: bytes, sheet: str) -> bytes:
+def sheet_xml(data: bytes, sheet: str) -> tuple[bytes, ElementTree.Element]:
+    """The XML of a sheet, and the workbook's styles."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -74,7 +86,9 @@ def sheet_xml(data: bytes, sheet: str) -> bytes:
         link = {key.split("}")[-1]: value for key, value in entries[sheet].items()}["id"]
         target = {entry.get("Id"): entry.attrib["Target"] for entry in links}[link]
         paths = {name.lower(): name for name in archive.namelist()}
-        return archive.read(paths["xl/" + target.lower().removeprefix("/").removeprefix("xl/")])
+        xml = archive.read(paths["xl/" + target.lower().removeprefix("/").removeprefix("xl/")])
+        styles = archive.read(paths["xl/styles.xml"]) if "xl/styles.xml" in paths else b"<none/>"
+    return xml, ElementTree.fromstring(styles)
 
 
 def check_formulas(xml: bytes, first_row: int, names: Mapping[int, str]) -> None:
@@ -89,8 +103,30 @@ def check_formulas(xml: bytes, first_row: int, names: Mapping[int, str]) -> None
             )
 
 
-def hides_cells(xml: bytes) -> bool:
-    return bool(re.search(rb'hidden="(?:1|true)"', xml))
+def shown_styles(xml: bytes, styles: ElementTree.Element, first_row: int) -> dict[int, Style]:
+    """The commonest percent sign or currency of each column's first numbers."""
+    forms = dict(_BUILT_IN_FORMATS)
+    for form in styles.iterfind("{*}numFmts/*"):
+        forms[form.get("numFmtId", "")] = form.get("formatCode", "")
+    ids = (entry.get("numFmtId", "") for entry in styles.iterfind("{*}cellXfs/*"))
+    shown = {b"%d" % at: _style(forms.get(key, "")) for at, key in enumerate(ids)}
+    if set(shown.values()) <= {Style()}:
+        return {}
+    found: defaultdict[int, Counter[Style]] = defaultdict(Counter)
+    for cell in re.finditer(_NUMBER_CELL, xml):
+        if int(cell["row"]) > first_row + _SAMPLE_ROWS:
+            break
+        if int(cell["row"]) >= first_row:
+            found[_column(cell["column"])][shown.get(cell["style"], Style())] += 1
+    return {position: counts.most_common(1)[0][0] for position, counts in found.items()}
+
+
+def _style(form: str) -> Style:
+    """[$€-407] is a currency and [$-407] only a locale; a quoted "%" does not scale its number."""
+    form = re.sub(r"\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].", r"\1", form.split(";")[0])
+    currency = re.search(CURRENCY, form)
+    percent = "%" in re.sub(r'"[^"]*"|\\.', "", form)
+    return Style(percent=percent, currency=currency[0] if currency else "")
 
 
 def filled_down(cells: pl.DataFrame, xml: bytes, first_row: int, left: int) -> pl.DataFrame:

@@ -88,6 +88,13 @@ def test_ods(cells):
     assert cells(read(data).frame) == {"size": [0.097]}
 
 
+def test_ods_durations(cells):
+    cell = '<table:table-cell office:value-type="time" office:time-value="PT{}H30M00S"/>'
+    rows = (f"<table:table-row>{cell.format(hours)}</table:table-row>" for hours in ("05", "30"))
+    found = read(ods("".join(rows)), ReadOptions(header_row=0, kinds={"column 1": "category"}))
+    assert cells(found.frame) == {"column 1": ["5:30:00", "30:30:00"]}
+
+
 def test_a_workbook_that_claims_billions_of_cells_is_refused():
     data = ods(
         '<table:table-row table:number-rows-repeated="1000000"><table:table-cell office:value="1" '
