@@ -213,7 +213,7 @@ def open_delimited(
         text = content.decode(strictly_quoted(head, dialect), head_encoding).replace("\r", "")
         numbered = list(split_rows(text, dialect.separator))
         rows, ends = [row for row, _ in numbered], [end for _, end in numbered]
-    layout = find_layout(rows, options.header_row, known, dialect.separator)
+    layout = find_layout(rows, options, known, dialect.separator)
     lines_above = [0, *ends][layout.first_row - 1]
     start = skipped + sum(len(line) + 1 for line in head.split(b"\n")[:lines_above])
     body = rows[layout.first_row - 1 :]

@@ -61,7 +61,7 @@ def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
         raise
     head_rows = (options.header_row or 0) + max(24, min(HEAD_ROWS, 50_000 // cells.width))
     head = [[cell or "" for cell in row] for row in cells.head(head_rows).rows()]
-    layout = find_layout(head, options.header_row, known, separator=None)
+    layout = find_layout(head, options, known, separator=None)
     placed = {left + at: name for at, name in zip(layout.positions, layout.names, strict=True)}
     xlsx.check_formulas(xml, layout.first_row, placed)
     if re.search(rb'hidden="(?:1|true)"', xml):
