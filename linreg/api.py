@@ -1,6 +1,6 @@
 """The functions that scripts call. The command calls the same ones."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
 from functools import partial
@@ -175,13 +175,9 @@ def _prepare(
 
 
 def _reporting(
-    executor: Executor,
-    progress: Progress,
-    function: Callable[..., Any],
-    parts: Sequence[Part],
-    *more: Iterable[Any],
+    executor: Executor, progress: Progress, function: Callable[[Part], Any], parts: Sequence[Part]
 ) -> Iterator[Any]:
-    for done, result in enumerate(executor(function, parts, *more), start=1):
+    for done, result in enumerate(executor(function, parts), start=1):
         progress("Summarising", done / len(parts))
         yield result
 

@@ -1,7 +1,7 @@
 """Work on a Dask cluster. Needs the `dask` extra."""
 
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +11,7 @@ import pandas as pd
 
 from linreg.errors import InputError
 from linreg.reading import Part
+from linreg.selection import PlacedPart
 
 CONNECT_SECONDS = 5
 RESTART_SECONDS = 20
@@ -38,19 +39,18 @@ class Cluster:
             weakref.finalize(self, self._client.close)
         self._require_workers(CONNECT_SECONDS)
 
-    def map(
-        self, function: Callable[..., Any], parts: Sequence[Part], *more: Iterable[Any]
-    ) -> Iterator[Any]:
+    def map(self, function: Callable[[Part], Any], parts: Sequence[Part]) -> Iterator[Any]:
         """An executor. Results come in the parts' order, so they merge as on one machine."""
         from dask import delayed
 
         def on_worker(part: Part) -> Any:
+            if isinstance(part, PlacedPart):
+                return delayed(PlacedPart)(on_worker(part.load), part.start)
             if isinstance(part, Partition):
                 return delayed(_loaded)(part.task)
             return delayed(part, traverse=False)
 
-        calls = zip(map(on_worker, parts), *more, strict=True)
-        return self.results([delayed(function)(*arguments) for arguments in calls])
+        return self.results([delayed(function)(on_worker(part)) for part in parts])
 
     def results(self, tasks: Sequence[Any]) -> Iterator[Any]:
         """Of Dask's delayed tasks, in order. Dask runs a lost worker's tasks again elsewhere."""

@@ -17,8 +17,19 @@ from linreg.summary import Summary, merge, summarise
 
 T = TypeVar("T")
 
-Executor = Callable[..., Iterable[Any]]
+Executor = Callable[[Callable[[Any], Any], Sequence[Part]], Iterable[Any]]
 """Applies a picklable function to each part and yields the results in order, as `map` does."""
+
+
+@dataclass(frozen=True)
+class PlacedPart:
+    """A part that knows the position of its first row among the rows used."""
+
+    load: Part
+    start: int
+
+    def __call__(self) -> pd.DataFrame:
+        return self.load()
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +44,11 @@ class Selection:
     def parts(self) -> Sequence[Part]:
         return self.source.parts([*(self.spec.features or ()), str(self.spec.target)])
 
-    def map(self, function: Callable[..., T], *more: Iterable[Any]) -> Iterable[T]:
-        """Call `function` with each part, and with that part's item from each of `more`."""
-        return self.executor(function, self.parts, *more)
+    def map(self, function: Callable[[Part], T]) -> Iterable[T]:
+        return self.executor(function, self.parts)
+
+    def map_placed(self, function: Callable[[PlacedPart], T], starts: Sequence[int]) -> Iterable[T]:
+        return self.executor(function, list(map(PlacedPart, self.parts, starts)))
 
     def blocks(self, design: Design, rows: int) -> Iterator[Block]:
         """The `rows` rows used, in order."""

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from linreg.blocks import Block
 from linreg.design import Array, Design
-from linreg.reading import Part
-from linreg.selection import Selection, complete_blocks
+from linreg.selection import PlacedPart, Selection, complete_blocks
 from linreg.solution import Solution, redundant_terms, solve
 from linreg.summary import Summary, merge, summarise
 from linreg.threads import in_threads
@@ -64,8 +63,9 @@ def fold_of(seed: int, block: Block, start: int) -> NDArray[Any]:
 
 
 def grouped(
-    design: Design, exclude: Sequence[int], grouping: Grouping, part: Part, start: int
+    design: Design, exclude: Sequence[int], grouping: Grouping, part: PlacedPart
 ) -> Iterator[tuple[Block, NDArray[Any]]]:
+    start = part.start
     for block in complete_blocks(design, exclude, part):
         yield block, grouping(block, start)
         start += len(block)
@@ -76,7 +76,7 @@ def summarise_groups(
 ) -> list[Summary | None]:
     function = partial(_summarise_part, design, selection.spec.exclude, grouping, groups)
     totals: list[Summary | None] = [None] * groups
-    for found in selection.map(function, starts):
+    for found in selection.map_placed(function, starts):
         totals = [merge(pair) for pair in zip(totals, found, strict=True)]
     return totals
 
@@ -106,7 +106,7 @@ def leave_one_out(folds: Sequence[Summary | None]) -> dict[int, tuple[Summary, S
 
 
 def _summarise_part(
-    design: Design, exclude: Sequence[int], grouping: Grouping, groups: int, part: Part, start: int
+    design: Design, exclude: Sequence[int], grouping: Grouping, groups: int, part: PlacedPart
 ) -> list[Summary | None]:
     def deal(item: tuple[Block, NDArray[Any]]) -> list[Block]:
         block, labels = item
@@ -114,7 +114,7 @@ def _summarise_part(
         edges = np.searchsorted(np.sort(labels, kind="stable"), np.arange(groups + 1))
         return [dealt.take(slice(*edges[g : g + 2])) for g in range(groups)]
 
-    shares = list(in_threads(deal, list(grouped(design, exclude, grouping, part, start))))
+    shares = list(in_threads(deal, list(grouped(design, exclude, grouping, part))))
     return [summarise(design, [share[g] for share in shares]) for g in range(groups)]
 
 

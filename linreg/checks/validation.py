@@ -17,8 +17,7 @@ from linreg.checks.folds import Trial
 from linreg.design import Variable
 from linreg.preparation import prepare
 from linreg.problem import Problem
-from linreg.reading import Part
-from linreg.selection import complete_blocks
+from linreg.selection import PlacedPart, complete_blocks
 from linreg.settings import MAX_DEGREE
 from linreg.solution import solve
 from linreg.summary import Summary
@@ -67,7 +66,7 @@ class CrossValidation:
         """The share of held-out rows that fell inside their 95% range."""
         problem = self.problem
         count = partial(_covered, problem.basis, problem.spec.exclude, self.seed, self._trials)
-        inside, tried = sum(problem.selection.map(count, problem.starts), np.zeros(2))
+        inside, tried = sum(problem.selection.map_placed(count, problem.starts), np.zeros(2))
         return float(inside / tried) if tried and not problem.perfect else np.nan
 
     @cached_property
@@ -170,17 +169,12 @@ def _from(name: str, cutoff: float, block: Block, start: int) -> NDArray[Any]:
 
 
 def _covered(
-    basis: Basis,
-    exclude: Sequence[int],
-    seed: int,
-    trials: Mapping[int, Trial],
-    part: Part,
-    start: int,
+    basis: Basis, exclude: Sequence[int], seed: int, trials: Mapping[int, Trial], part: PlacedPart
 ) -> NDArray[Any]:
     """How many of the part's rows lie inside their range, and how many have a range."""
     target, counts = basis.design.target, np.zeros(2)
     by_fold = partial(folds.fold_of, seed)
-    for block, labels in folds.grouped(basis.design, exclude, by_fold, part, start):
+    for block, labels in folds.grouped(basis.design, exclude, by_fold, part):
         matrix = basis.matrix(block.values)
         y = target.transform(block.values[target.name])
         for fold, trial in trials.items():
