@@ -13,11 +13,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from numpy.polynomial import Polynomial
 from numpy.typing import NDArray
 
 from linreg import words
 from linreg.reading import label_key
+from linreg.reading.numbers import parse_numbers
 from linreg.reading.table import Kind, Style
 
 Array = NDArray[np.float64]
@@ -81,13 +83,13 @@ class Variable:
     def show(self, value: float, digits: int = 4) -> str:
         """One plain number as the user would write it."""
         if self.kind == "number":
-            text = words.amount(value, self.style, digits)
-            like_years = 1800 <= self.low <= self.high <= 2100 and 1000 <= value < 3000
-            return text.replace(",", "") if like_years and not self.style.currency else text
+            return words.amount(value, self.style, digits, (self.low, self.high))
         return self.plain(np.floor(value) if self.kind == "date" and not self.timed else value)
 
     def plain(self, value: float) -> Any:
-        """One plain number as JSON would hold it: a number, an ISO date or a label."""
+        """One plain number as JSON would hold it: a number, a time, an ISO date or a label."""
+        if self.style.time:
+            return words.clock(value, 9)
         decoded = self.decode(np.array([value]))[0]
         if self.kind == "date":
             return str(decoded).replace("T00:00:00", "").replace("T", " ")
@@ -99,7 +101,9 @@ class Variable:
             return float(self.levels.index(given)) if given in self.levels else None
         if self.kind == "date":
             return (pd.Timestamp(given) - EPOCH).total_seconds() / 86_400
-        return None if self.log and given <= 0 else float(given)
+        if isinstance(given, str):
+            given = parse_numbers(pl.Series([given]), self.style)[0]
+        return None if given is None or (self.log and given <= 0) else float(given)
 
     def transform(self, values: Array) -> Array:
         """Take the logarithm, if the model does; NaN where there is none."""

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +17,7 @@ from linreg.blocks import Block
 from linreg.design import Array, Design, Values, Variable
 from linreg.errors import InputError
 from linreg.reading import NewRows, match_name
-from linreg.reading.table import Column
+from linreg.reading.table import Column, Style
 from linreg.threads import blas_for, in_threads
 
 if TYPE_CHECKING:
@@ -26,7 +29,18 @@ CHUNK_CELLS = 500_000
 
 def columns_like(design: Design) -> dict[str, Column]:
     """How the training file's columns were read, for reading new files alike."""
-    return {v.name: Column(v.name, v.kind, v.style) for v in design.variables}
+    return {v.name: Column(v.name, v.kind, _style_for_new_cells(v)) for v in design.variables}
+
+
+def _style_for_new_cells(variable: Variable) -> Style:
+    """Two-digit years fall in the hundred years around the training dates, however written."""
+    if variable.kind != "date" or variable.style.first_year:
+        return variable.style
+    ends = variable.decode(np.array([variable.low, variable.high]))
+    first, last = (1970 + ends.astype("datetime64[Y]").astype(int)).tolist()
+    if last - first >= 100:
+        return variable.style
+    return replace(variable.style, first_year=(first + last) // 2 - 49)
 
 
 def estimate(model: Model, values: Values, level: float = 0.95) -> dict[str, Array]:
@@ -54,9 +68,17 @@ def estimate(model: Model, values: Values, level: float = 0.95) -> dict[str, Arr
 
 
 def score(
-    model: Model, new: NewRows, level: float = 0.95, wanted: Sequence[str] = NUMBERS
+    model: Model,
+    new: NewRows,
+    level: float = 0.95,
+    wanted: Sequence[str] = NUMBERS,
+    *,
+    as_stored: bool = False,
 ) -> pd.DataFrame:
-    """The `NUMBERS` for each row, and the `problem` of any that has none."""
+    """The `NUMBERS` for each row, and the `problem` of any that has none.
+
+    `as_stored` vouches that bare numbers are in the model's own units, where 10% is 0.1.
+    """
     frame, variables = new.typed, model.design.active_inputs
     columns = {v.name: frame[_column_for(v, frame)] for v in variables}
     cases = Block(frame.index, {v.name: v.encode(columns[v.name]) for v in variables})
@@ -72,12 +94,15 @@ def score(
 
     with blas_for(len(model.theta)):
         list(in_threads(fill, range(0, max(len(frame), 1), size)))
-    failed = np.flatnonzero(~np.isfinite(scored["prediction"]))
+    unclear = {} if as_stored else _unclear(variables, columns, new)
+    failed = np.flatnonzero(reduce(or_, unclear.values(), ~np.isfinite(scored["prediction"])))
     problems = np.full(len(failed), "a value is infinite or too large", dtype=object)
     for variable in reversed(variables if len(failed) else ()):
         cells = columns[variable.name].iloc[failed]
         bad = np.isnan(variable.transform(cases.values[variable.name][failed]))
         problems[bad] = _reasons(variable, cells[bad])
+    for reason, rows in unclear.items():
+        problems[rows[failed]] = reason
     for at in np.flatnonzero(frame.index[failed].isin(new.doubts)):
         problems[at] = new.doubts[frame.index[failed[at]]]
     for numbers in scored.values():
@@ -121,6 +146,26 @@ def _column_for(variable: Variable, frame: pd.DataFrame) -> str:
             f"The model needs a column “{variable.name}”, and these rows have only "
             f"{words.quoted(list(frame.columns), 10)}."
         ) from None
+
+
+def _unclear(
+    variables: Sequence[Variable], columns: Mapping[str, pd.Series], new: NewRows
+) -> dict[str, np.ndarray]:
+    """The rows with a bare number that is far too large to be a share or days, by their problem.
+
+    Someone who gives 10 for a percentage does not mean 1000%, nor eight days by 8 among times.
+    """
+    found = {}
+    for variable in (v for v in variables if v.style.percent or v.style.time):
+        cells = columns[variable.name]
+        size = np.abs(cells.to_numpy())
+        rows = (size >= 1) & (size > 1.5 * max(-variable.low, variable.high))
+        if rows.any():
+            marked = new.written()[cells.name].str.contains("[%％:]|day").to_numpy()
+            advice = "10% or 0.1" if variable.style.percent else "8:00"
+            what = "percentage" if variable.style.percent else "time"
+            found[f"“{variable.name}” is a {what}, so write it like {advice}"] = rows & ~marked
+    return found
 
 
 def _reasons(variable: Variable, cells: pd.Series) -> np.ndarray:

@@ -117,6 +117,7 @@ def _variable(saved: dict[str, Any]) -> Variable:
     _require(saved["kind"] in get_args(Kind), "a column's kind")
     style = Style(**saved["style"] | {"gap_codes": tuple(map(float, saved["style"]["gap_codes"]))})
     _require(style.decimal in (".", ",") and isinstance(style.currency, str), "a column's style")
+    _require(style.first_year is None or style.first_year in range(1, 10_000), "a column's century")
     low, high, typical = _numbers([saved["low"], saved["high"], saved["typical"]], 3).tolist()
     levels = tuple(map(str, saved["levels"]))
     _require(saved["kind"] != "category" or 0 <= typical < len(levels), "a category's levels")

@@ -15,7 +15,8 @@ from linreg import words
 from linreg.design import Array, Variable
 from linreg.errors import InputError
 from linreg.model import Model
-from linreg.prediction import estimate, leverage_limit
+from linreg.prediction import columns_like, estimate, leverage_limit, score
+from linreg.reading import read_for_scoring
 from linreg.settings import METHODS
 
 Case = Mapping[str, float]
@@ -122,7 +123,9 @@ def goal_seek(model: Model, case: Case, name: str, goal: float) -> list[float]:
 
 def compare(model: Model, level: float = 0.95) -> pd.DataFrame:
     """The model's scenarios with their answers, and each one's difference from the first."""
-    scored = model.score(scenario_table(model), level)
+    table = scenario_table(model)
+    (new,) = read_for_scoring(table, None, columns_like(model.design))
+    scored = score(model, new, level, as_stored=True).set_axis(table.index)
     return scored.assign(difference=scored["prediction"] - scored["prediction"].iloc[0])
 
 
@@ -160,6 +163,8 @@ def percent(share: float) -> str:
 def step(variable: Variable) -> float:
     """A round step for a control: between a hundredth and a tenth of the input's range."""
     reach = (variable.high - variable.low) or 1.0
+    if variable.style.time:
+        return words.round_time(reach / 10)
     counted = reach >= 4 and not variable.low % 1 and not variable.high % 1
     return max(words.power_of_ten(reach / 10), float(counted))
 
@@ -172,6 +177,9 @@ def rounded(variable: Variable, value: float, finer: int = 0) -> float:
         per_day = 24 * 60 if variable.timed else 1
         return round(value * per_day) / per_day
     size = step(variable)
+    if variable.style.time:
+        per_day = 24 * 60 if size >= 1 / (24 * 60) and not finer else 86_400
+        return round(value * per_day) / per_day or (value if variable.log else 0.0)
     whole = size >= 1 and not variable.low % 1 and not variable.high % 1
     digits = 1 - round(np.log10(size))
     near = float(round(value, (min(digits, 0) if whole else digits) + finer))

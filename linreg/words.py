@@ -1,11 +1,14 @@
 """Numbers and lists as a person would write them."""
 
+from __future__ import annotations
+
 import itertools
 import math
 from collections.abc import Container, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from linreg.reading.table import Style
+if TYPE_CHECKING:
+    from linreg.reading.table import Style
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -28,17 +31,47 @@ def number(value: float, digits: int = 4) -> str:
     return "−" + text if value < 0 else text
 
 
-def amount(value: float, style: Style, digits: int = 4) -> str:
-    """A number in its column's own dress: $1,200, 9.7% or 12 kg."""
+def amount(value: float, style: Style, digits: int = 4, among: tuple[float, float] = (0, 0)) -> str:
+    """A number in its column's own dress: $1,200, 9.7%, 12 kg or 7:30.
+
+    `among` is the column's range, by which years are known.
+    """
+    sign = "−" if value < 0 else ""
     if not math.isfinite(value):
-        return number(value)
+        return sign + "∞" if value in among else number(value)
     if style.percent:
         return number(100 * value, digits) + "%"
-    sign = "−" if value < 0 else ""
+    if style.time:
+        return clock(value, digits)
     size = number(abs(value), digits)
     if style.currency and size[-2:-1] == ".":  # Nobody writes $5.2 or $8,978.1.
         size = f"{abs(value):,.0f}" if abs(value) >= 1000 else f"{abs(value):,.2f}"
+    if min(among) >= 1800 and max(among) <= 2100 and value < 3000 and not style.currency:
+        size = size.replace(",", "")
     return sign + style.currency + size + f" {style.unit}".rstrip()
+
+
+def clock(days: float, digits: int = 4) -> str:
+    """Hours and minutes, and any seconds, to at least `digits` digits of the count of seconds.
+
+    >>> clock(1.25), clock(-0.01), clock(1e-5)
+    ('30:00', '−0:14:24', '0:00:00.864')
+    """
+    total = min(abs(days), 1e300) * 86_400
+    decimals = max(0, digits - len(str(int(total))))
+    minutes, seconds = divmod(round(total, decimals), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    text = f"{'−' if days < 0 else ''}{hours}:{minutes:02}"
+    padding = "0" if seconds < 10 else ""
+    return f"{text}:{padding}{_trim(f'{seconds:.{decimals}f}')}" if seconds else text
+
+
+def round_time(days: float) -> float:
+    """The longest round span of time, such as a quarter of an hour, that is not above `days`."""
+    spans = [seconds / 86_400 for seconds in (1, 5, 15, 60, 300, 900, 3600, 6 * 3600)]
+    if days >= 1:
+        return power_of_ten(days)
+    return max((span for span in spans if span <= days), default=spans[0])
 
 
 def power_of_ten(value: float) -> float:

@@ -58,11 +58,12 @@ def show_answer() -> None:
 
 def show_chance() -> None:
     place = st.container()
-    goal = st.number_input(
+    form = " (%)" if target.style.percent else " (h:mm)" if target.style.time else ""
+    goal = cases.goal_box(
+        target,
         "Target to reach",
-        value=None,
-        format="%g",
-        placeholder="Type a target to reach" + " (%)" * target.style.percent,
+        None,
+        placeholder=f"Type a target to reach{form}",
         label_visibility="collapsed",
         key=f"goal {target.name}",
         persist_state="session",
@@ -70,7 +71,7 @@ def show_chance() -> None:
     if goal is None and target.low >= 0:
         place.metric("Chance of reaching a target", "–")
         return
-    value = (goal or 0) / target.typed_scale
+    value = goal or 0
     chance = whatif.chance(model, case, value)
     label = "Chance of a loss" if goal is None else f"Chance of {target.show(value, 6)} or more"
     if chance.above is None:

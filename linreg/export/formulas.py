@@ -131,6 +131,8 @@ def _ingredient(part: Ingredient) -> str:
 def _number_format(variable: Variable) -> str:
     if variable.kind != "number":
         return "@" if variable.levels else "yyyy-mm-dd" + " hh:mm" * variable.timed
+    if variable.style.time:
+        return "[h]:mm:ss"
     if variable.style.percent:
         return "0.00%"
     if max(-variable.low, variable.high) < 10_000 and not variable.style.currency:

@@ -5,7 +5,22 @@ const form = document.getElementById("case");
 const controls = [...form.querySelectorAll("label :is(input, select)")];
 const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
 
+const isTime = (variable) => variable.style.unit === "h:mm";
+
+function daysOf(time) {
+  const [, minus, hours, minutes, seconds = 0] = time.match(/^\s*([-−])?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*$/) ?? [];
+  return ((minus ? -1 : 1) * (3600 * hours + 60 * minutes + Number(seconds))) / 86400;
+}
+
+function clock(days) {
+  const exact = days * 86400;
+  const total = exact < 1000 ? +exact.toPrecision(4) : Math.round(exact);
+  const [minutes, seconds] = [Math.floor(total / 60) % 60, total % 60].map((part) => part.toLocaleString("en", { minimumIntegerDigits: 2 }));
+  return `${Math.floor(total / 3600)}:${minutes}` + (total % 60 ? `:${seconds}` : "");
+}
+
 function valueOf(control, input) {
+  if (isTime(input)) return daysOf(control.value);
   if (input.kind === "category") return +control.value;
   return control.valueAsNumber / (input.kind === "date" ? 86400000 : input.style.percent ? 100 : 1);
 }
@@ -19,9 +34,11 @@ function ingredient({ input, level, polynomial, centre, scale, unit, floor }, va
 
 function amount(value) {
   if (!Number.isFinite(value)) return "–";
+  const sign = value < 0 ? "−" : "";
+  if (isTime(target)) return sign + clock(Math.abs(value));
   const size = Math.abs(value) * (target.style.percent ? 100 : 1);
   const digits = size.toLocaleString("en", size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
-  return (value < 0 ? "−" : "") + (target.style.percent ? `${digits}%` : `${target.style.currency}${digits} ${target.style.unit}`.trim());
+  return sign + (target.style.percent ? `${digits}%` : `${target.style.currency}${digits} ${target.style.unit}`.trim());
 }
 
 function answer() {

@@ -99,7 +99,6 @@ def _scenarios(model: Model) -> pd.DataFrame:
     inputs = whatif.scenario_table(model)
     for name in inputs:
         if (variable := model.design.inputs[name]).kind == "number":
-            inputs[name] = pd.to_numeric(inputs[name], errors="coerce").map(
-                variable.show, na_action="ignore"
-            )
+            values = inputs[name].map(variable.number, na_action="ignore")
+            inputs[name] = values.map(variable.show, na_action="ignore")
     return pd.concat([inputs.fillna(""), tables.scenario_answers(model)], axis=1).T

@@ -23,6 +23,8 @@ def workbook(model: Model, check: Check | None = None, case: whatif.Case | None 
         write_what_if(book, model, case or whatif.typical_case(model))
         if model.scenarios:
             answers = whatif.compare(model)[["prediction", "exact", "lower", "upper", "difference"]]
+            if model.design.target.style.time:
+                answers = answers.map(words.clock, na_action="ignore")
             _table(book, "Scenarios", pd.concat([whatif.scenario_table(model), answers], axis=1))
         _table(book, "Coefficients", tables.terms(check or model))
         if check:

@@ -80,11 +80,22 @@ def variable_axis(variable: Variable, title: str = "", **more: Any) -> Figure:
         form |= {"zeroline": False, "showgrid": False, "range": [-0.5, len(ticks) - 0.5]}
     elif variable.style.percent:
         form["tickformat"] = ",.4~%"
+    elif variable.style.time:
+        form |= _time_ticks(variable)
     elif variable.low >= 1000 and variable.high < 2500:
         form["separatethousands"] = False  # Probably years.
     elif not 1e-4 < max(-variable.low, variable.high) < 1e7:
         form["exponentformat"] = "B"
     return axis(title or variable.name, **form | more)
+
+
+def _time_ticks(variable: Variable) -> Figure:
+    """Plotly has no axis for durations. The ticks reach well beyond the data, as a case may."""
+    reach = (variable.high - variable.low) or 1.0
+    step = words.round_time(reach / 3)
+    step *= np.ceil(reach / step / 6)
+    ticks = ((variable.low // step + np.arange(-12, 19)) * step).tolist()
+    return {"tickvals": ticks, "ticktext": [words.clock(tick) for tick in ticks]}
 
 
 def positions(variable: Variable, values: Array) -> Any:

@@ -42,6 +42,9 @@ def profiles(
             own = theme.positions(variable, theme.jittered(variable, rows.values[variable.name]))
             traces.append(theme.dots(own, rows.values[target.name], hoverinfo="skip"))
         hover = {"hovertemplate": "%{y:,.4~r}<extra></extra>", "customdata": x.tolist()}
+        if target.style.time:
+            times = [target.show(value) for value in curve["prediction"]]
+            hover |= {"hovertemplate": "%{hovertext}<extra></extra>", "hovertext": times}
         if variable.levels:
             bars = _range_bars(curve, theme.tint(colour, 0.35))
             traces.append(theme.dots(where, curve["prediction"], colour, error_y=bars, **hover))

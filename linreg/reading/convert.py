@@ -40,7 +40,7 @@ def _convert(cells: pl.Series, kind: Kind, style: Style) -> pl.Series:
         return _labels(cells)
     if kind == "date":
         numeric = cells.dtype == pl.Float64
-        return dates_from_numbers(cells) if numeric else parse_dates(cells, style.date_order)
+        return dates_from_numbers(cells) if numeric else parse_dates(cells, style)
     if cells.dtype != pl.Float64:
         cells = parse_numbers(cells.cast(pl.String), style)
     if not style.gap_codes:

@@ -1,10 +1,14 @@
 """Text to dates."""
 
+from collections.abc import Collection
+from datetime import date
+
 import polars as pl
 
-from linreg.reading.numbers import plain_signs
+from linreg.reading.numbers import parse_numbers, plain_signs
 from linreg.reading.options import DateOrder
 from linreg.reading.spellings import DATE, DAY_SPELLINGS, MONTH_NAMES, ORDERED_DAY
+from linreg.reading.table import Style
 
 MOMENT = pl.Datetime("us")
 ORDERS: dict[DateOrder, str] = {
@@ -21,6 +25,7 @@ _MONTHS = {
 _ISO_FORMATS = {10: "%Y-%m-%d", 16: "%Y-%m-%d{}%H:%M", 19: "%Y-%m-%d{}%H:%M:%S"}
 _SHEET_EPOCH = pl.datetime(1899, 12, 30)
 _MILLISECONDS_A_DAY = 86_400_000
+_FIRST_YEAR = 1969
 
 
 def parse_iso(text: pl.Series) -> pl.Series | None:
@@ -37,7 +42,7 @@ def parse_iso(text: pl.Series) -> pl.Series | None:
     return dates if dates.null_count() == text.null_count() else None
 
 
-def readings(text: pl.Series) -> pl.DataFrame:
+def readings(text: pl.Series, first_year: int | None = None) -> pl.DataFrame:
     """Each cell as a moment under each order of day, month and year; null where it is none."""
     lower = plain_signs(pl.col("text")).str.to_lowercase().str.replace_all(r"\s+", " ")
     parts = text.to_frame("text").select(lower.str.extract_groups(DATE)).unnest("text")
@@ -47,19 +52,38 @@ def readings(text: pl.Series) -> pl.DataFrame:
     days = parts.select(pl.col("day").unique()).with_columns(settled=day)
     for order, template in ORDERS.items():
         spelled = days["settled"].str.replace(f"^{ORDERED_DAY}$", template)
-        days = days.with_columns(_calendar_days(spelled).alias(order))
+        days = days.with_columns(_calendar_days(spelled, first_year or _FIRST_YEAR).alias(order))
     joined = parts.with_columns(time=_time_of_day()).join(
         days, "day", "left", maintain_order="left"
     )
-    return joined.select(pl.col(order) + pl.col("time") for order in ORDERS)
+    short = ~pl.col("day").str.contains("[0-9]{4}")
+    return joined.select(*(pl.col(order) + pl.col("time") for order in ORDERS), short_year=short)
 
 
-def _calendar_days(spelled: pl.Series) -> pl.Series:
+def first_year_of(written: Collection[int]) -> int | None:
+    """The hundred years that keep a column's two-digit years closest to each other and the rest.
+
+    A column starts within ten years from now, and ends within twenty.
+    """
+    short, full = [y for y in written if y < 100], [y for y in written if y >= 100]
+    if not short:
+        return None
+    now = max([date.today().year, *full])
+    placings = (_placed(short, first) for first in range(now - 79, now - 200, -1))
+    near = (years for years in placings if min(years) <= now + 10)
+    best = min(near, key=lambda years: max([*years, *full]) - min([*years, *full]))
+    return None if best == _placed(short, _FIRST_YEAR) else (min(best) + max(best)) // 2 - 49
+
+
+def _placed(years: Collection[int], first_year: int) -> list[int]:
+    return [first_year + (year - first_year) % 100 for year in years]
+
+
+def _calendar_days(spelled: pl.Series, first_year: int) -> pl.Series:
     fields = spelled.str.split_exact("|", 2).struct.rename_fields(["y", "m", "d"]).struct.unnest()
     year = pl.col("y").cast(pl.Int32, strict=False)
-    # The same turn of the century as strptime's %y.
-    century = pl.when(year < 69).then(2000).otherwise(1900)
-    year = pl.when(pl.col("y").str.len_bytes() == 2).then(year + century).otherwise(year)
+    placed = first_year + (year - first_year) % 100
+    year = pl.when(pl.col("y").str.len_bytes() == 2).then(placed).otherwise(year)
     month = pl.col("m").replace_strict(_MONTHS, default=None, return_dtype=pl.Int32)
     iso = pl.format("{}-{}-{}", year, month, pl.col("d").replace("", "1"))
     moment = iso.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
@@ -81,9 +105,10 @@ def _time_of_day() -> pl.Expr:
     return pl.when(valid).then((seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us")))
 
 
-def parse_dates(text: pl.Series, order: DateOrder | None) -> pl.Series:
-    dates = readings(text)[order or "dmy"]
-    return dates.fill_null(dates_from_numbers(text.cast(pl.Float64, strict=False)))
+def parse_dates(text: pl.Series, style: Style) -> pl.Series:
+    dates = readings(text, style.first_year)[style.date_order or "dmy"]
+    rest = text.set(dates.is_not_null(), None)
+    return dates.fill_null(dates_from_numbers(parse_numbers(rest, Style())))
 
 
 def dates_from_numbers(numbers: pl.Series) -> pl.Series:

@@ -1,7 +1,7 @@
 """What each column's cells could be, as counts that add up over the blocks of a file."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,6 +54,9 @@ def survey(cells: pl.DataFrame, skip: Collection[int] = ()) -> pl.DataFrame:
     for dtype, fact in ((pl.Float64, "number"), (pl.Datetime, "iso date")):
         if keys := columns_of(cells, dtype):
             facts.append(counted(keys, fact, (cells.get_column(key).count() for key in keys)))
+    if keys := columns_of(cells, pl.Float64):
+        largest = long_form(cells[keys].max(), keys).with_columns(count=1)
+        facts.append(_distinct(largest, "bare size", _size(pl.col("text"))))
     if keys := [key for key in columns_of(cells, pl.String) if int(key) not in skip]:
         facts += _survey_text(long_form(cells, keys).drop_nulls().with_columns(count=1))
     return pl.concat(facts)
@@ -77,20 +80,28 @@ def survey_parsed(cells: pl.DataFrame, decimal: str, proven: Collection[int]) ->
     return pl.concat(facts)
 
 
-def _tally(cells: pl.DataFrame, **facts: pl.Expr) -> pl.DataFrame:
+def _tally(cells: pl.DataFrame, facts: Mapping[str, pl.Expr]) -> pl.DataFrame:
+    """How many cells each fact is true of."""
     sums = cells.group_by("column").agg(
-        pl.col("count")
-        .filter(found)
-        .sum()
-        .alias(fact.replace("_point", " .").replace("_comma", " ,"))
-        for fact, found in facts.items()
+        pl.col("count").filter(found).sum().alias(fact) for fact, found in facts.items()
     )
     long = sums.unpivot(index="column", variable_name="fact", value_name="count")
     return _as_facts(long.with_columns(text=None).filter(pl.col("count") > 0))
 
 
+def _distinct(cells: pl.DataFrame, fact: str, text: pl.Expr) -> pl.DataFrame:
+    """How many cells have each value of `text`."""
+    sums = cells.group_by("column", text=text).agg(pl.col("count").sum(), fact=pl.lit(fact))
+    return _as_facts(sums.drop_nulls().sort("text"))
+
+
 def _as_facts(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select(FACTS.names()).cast(FACTS)
+
+
+def _size(number: pl.Expr) -> pl.Expr:
+    """The power of ten of a positive number's first digit."""
+    return number.log10().floor().cast(pl.Int32, strict=False)
 
 
 def _survey_text(cells: pl.DataFrame) -> list[pl.DataFrame]:
@@ -98,74 +109,74 @@ def _survey_text(cells: pl.DataFrame) -> list[pl.DataFrame]:
         return []
     text = pl.col("text")
     # Bare numbers are most cells of most files, and are spared the full grammar.
-    cells = cells.with_columns(bare=text.str.contains(r"^-?[0-9]+(?:[.,][0-9]+)?$"))
+    is_bare = cells["text"].str.contains(r"^-?[0-9]+(?:[.,][0-9]+)?$")
+    bare, rest = cells.filter(is_bare), cells.filter(~is_bare)
     doubtful = text.str.contains(DOUBTFUL)
-    point, comma = (text.str.contains(mark, literal=True) for mark in ".,")
-    bare = _tally(
-        cells.filter("bare"),
-        number=pl.col("bare"),
-        only_point=point & ~doubtful,
-        only_comma=comma & ~doubtful,
-        doubtful_point=point & doubtful,
-        doubtful_comma=comma & doubtful,
-        month=(month := text.str.contains(r"^(?:0[1-9]|1[0-2])\.(?:19|20)[0-9]{2}$")),
-        padded_month=month & text.str.starts_with("0"),
-    )
-    rest = cells.filter(~pl.col("bare"))
-    if not rest.height:
-        return [bare]
+    month = text.str.contains(r"^(?:0[1-9]|1[0-2])\.(?:19|20)[0-9]{2}$")
+    tests = {"number": text.is_not_null(), "month": month}
+    tests["padded month"] = month & text.str.starts_with("0")
+    for mark in ".,":
+        tests[f"only {mark}"] = text.str.contains(mark, literal=True) & ~doubtful
+        tests[f"doubtful {mark}"] = text.str.contains(mark, literal=True) & doubtful
+    facts = [_tally(bare, tests), _distinct(bare, "bare size", _written_size(text))]
     rest = rest.group_by("column", "text", maintain_order=True).agg(pl.col("count").sum())
-    rest = rest.hstack(take_apart(rest["text"]))
-    fits_point, fits_comma, digits = pl.col("."), pl.col(","), pl.col("digits")
-    number = fits_point | fits_comma | text.str.contains(INFINITY)
-    both = fits_point & fits_comma
-    exponent = pl.col("exponent").is_not_null()
-    point, comma = (digits.str.contains(mark, literal=True) for mark in ".,")
-    dressed = _tally(
-        rest,
-        number=number,
-        gap=~number & text.str.contains(GAP),
-        flagged=number & pl.col("flag").is_not_null(),
-        only_point=(fits_point & ~fits_comma) | (both & point & exponent),
-        only_comma=(fits_comma & ~fits_point) | (both & comma & exponent),
-        doubtful_point=both & point & ~exponent,
-        doubtful_comma=both & comma & ~exponent,
-    )
-    affixes = (
-        rest.filter(number, pl.col("affix") != "")
-        .group_by("column", "affix")
-        .agg(pl.col("count").sum(), fact=pl.lit("affix"))
-    )
-    words = rest.filter(~number, ~text.str.contains(GAP)).select("column", "text", "count")
+    return facts + _survey_dressed(rest) if rest.height else facts
+
+
+def _written_size(digits: pl.Expr) -> pl.Expr:
+    whole = digits.str.replace_all(r"[,' ]([0-9]{3})\b", "${1}").str.replace(",", ".", literal=True)
+    return _size(whole.cast(pl.Float64, strict=False))
+
+
+def _survey_dressed(cells: pl.DataFrame) -> list[pl.DataFrame]:
+    cells = cells.hstack(take_apart(cells["text"]))
+    text, digits, magnitude = map(pl.col, ["text", "digits", "magnitude"])
+    number = pl.col(".") | pl.col(",") | text.str.contains(INFINITY)
+    gap = ~number & text.str.contains(GAP)
+    year = digits.str.contains("^(?:19|20)[0-9]{2}$")
+    tests = {
+        "number": number,
+        "gap": gap,
+        "flagged": number & pl.coalesce("flag", "letter").is_not_null(),
+        "lettered": number & ~year & pl.col("letter").is_not_null(),
+    }
+    for mark, other in (".,", ",."):
+        either = pl.col(mark) & pl.col(other) & digits.str.contains(mark, literal=True)
+        exponent = pl.col("exponent").is_not_null()
+        tests[f"only {mark}"] = (pl.col(mark) & ~pl.col(other)) | (either & exponent)
+        tests[f"doubtful {mark}"] = either & ~exponent
+    numbers = cells.filter(number)
+    currency = pl.col("affix").str.strip_chars_end(".").str.strip_suffix(magnitude)
+    currency = currency.str.strip_prefix(magnitude).str.strip_chars_start(".")
+    affix = pl.when(magnitude.is_null()).then("affix").otherwise(currency)
     return [
-        bare,
-        dressed,
-        _as_facts(affixes.rename({"affix": "text"}).sort("text")),
-        *_survey_words(words),
+        _tally(cells, tests),
+        _distinct(numbers, "affix", affix.replace("", None)),
+        _distinct(numbers, "magnitude", magnitude),
+        _distinct(numbers.filter(magnitude.is_null()), "bare size", _written_size(digits)),
+        _distinct(numbers.drop_nulls("magnitude"), "size", _written_size(digits)),
+        *_survey_words(cells.filter(~number, ~gap).select("column", "text", "count")),
     ]
 
 
 def _survey_words(words: pl.DataFrame) -> list[pl.DataFrame]:
-    dated = words.filter(pl.col("text").str.contains(r"[0-9]{2}"))
-    facts = [_tally(words, word=pl.col("count") > 0)]
-    if dated.height:
-        text, dmy, mdy, ymd = map(pl.col, ["text", *ORDERS])
-        dated = dated.hstack(readings(dated["text"]))
-        facts.append(
-            _tally(
-                dated,
-                date=pl.coalesce(dmy, mdy, ymd).is_not_null(),
-                **{order: pl.col(order).is_not_null() for order in ORDERS},
-                dmy_or_mdy=dmy != mdy,
-                or_ymd=ymd != pl.coalesce(dmy, mdy),
-                mdy_first=mdy.dt.day() == 1,
-                day_or_year=text.str.contains(r"^\pL+\.? (?:[0-2][0-9]|3[01])$")
-                & dmy.is_not_null(),
-                far_ahead=~text.str.contains("[0-9]{4}") & (pl.coalesce(dmy, mdy).dt.year() > 2045),
-            )
-        )
-        words = words.join(
-            dated.filter(pl.coalesce(dmy, mdy, ymd).is_not_null()), ["column", "text"], "anti"
-        )
-    examples = words.group_by("column").head(2).with_columns(fact=pl.lit("example"))
-    return [*facts, _as_facts(examples.with_columns(pl.col("text").str.head(60)))]
+    text, dmy, mdy, ymd = map(pl.col, ["text", *ORDERS])
+    facts = [_tally(words, {"word": text.is_not_null()})]
+    if (dates := words.filter(text.str.contains(r"[0-9]{2}"))).height:
+        dates = dates.hstack(readings(dates["text"]))
+        dates = dates.filter(pl.coalesce(dmy, mdy, ymd).is_not_null())
+        tests = {
+            "date": text.is_not_null(),
+            **{order: pl.col(order).is_not_null() for order in ORDERS},
+            "dmy or mdy": dmy != mdy,
+            "or ymd": ymd != pl.coalesce(dmy, mdy),
+            "mdy first": mdy.dt.day() == 1,
+            "day or year": text.str.contains(r"^\pL+\.? (?:[0-2][0-9]|3[01])$"),
+        }
+        facts.append(_tally(dates, tests))
+        for order in ORDERS:
+            year = pl.col(order).dt.year()
+            written = pl.when("short_year").then(year % 100).otherwise(year)
+            facts.append(_distinct(dates, f"{order} year", written))
+        words = words.join(dates, ["column", "text"], "anti")
+    return [*facts, _distinct(words.group_by("column").head(2), "example", text.str.head(60))]

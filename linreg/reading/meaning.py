@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from linreg.reading.dates import ORDERS
+from linreg.reading.dates import ORDERS, first_year_of
 from linreg.reading.evidence import Evidence
 from linreg.reading.names import listed, match_name, pair_names
 from linreg.reading.options import DateOrder, Kind, ReadOptions
-from linreg.reading.spellings import CURRENCY
-from linreg.reading.table import Column, Style
+from linreg.reading.spellings import CURRENCY, POWERS
+from linreg.reading.table import TIME, Column, Style
 
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -69,7 +69,6 @@ def decide(evidence: Sequence[Evidence], given: Given) -> tuple[tuple[Column, ..
                 style = replace(style, percent=style.percent or shown.percent, currency=currency)
         elif kind == "date":
             style, notes = _date_style(found, trained, orders, given.options.date_order)
-            notes += _year_doubts(found)
         elif chosen is None:
             notes = _why_text(found)
         columns.append(Column(name, kind, style))
@@ -81,16 +80,15 @@ def decide(evidence: Sequence[Evidence], given: Given) -> tuple[tuple[Column, ..
 def _readable(found: Evidence) -> tuple[int, int, int]:
     """How many cells are numbers, dates, and neither of those nor a gap."""
     counts = found.counts
-    units = [count for affix, count in found.texts["affix"].items() if _is_unit(affix)]
-    numbers = counts["number"] - sum(units) + (max(units) if _unit(found) else 0)
+    units, unit = _units(found), _unit(found)
+    numbers = units[TIME] if unit == TIME else counts["number"] - units.total() + units[unit]
+    if counts["lettered"] >= numbers / 2:  # Seats and resolutions: 12A, 720p.
+        numbers = max(numbers - counts["lettered"], 0)
     dates = counts["iso date"] + counts["date"]
-    if counts["padded_month"] and counts["month"] == numbers:  # Nobody writes 1.2024 as 01.2024.
+    if counts["padded month"] and counts["month"] == numbers:  # Nobody writes 1.2024 as 01.2024.
         numbers, dates = 0, dates + numbers
-    return (
-        numbers,
-        dates,
-        counts["number"] + counts["iso date"] + counts["word"] - max(numbers, dates),
-    )
+    filled = counts["number"] + counts["iso date"] + counts["word"]
+    return numbers, dates, filled - max(numbers, dates)
 
 
 def _kind(found: Evidence) -> Kind:
@@ -105,7 +103,7 @@ def _kind(found: Evidence) -> Kind:
 
 def _why_text(found: Evidence) -> list[str]:
     numbers, dates, strays = _readable(found)
-    units = [affix for affix in found.texts["affix"] if _is_unit(affix)]
+    units = list(_units(found))
     if units and found.counts["number"] > found.counts["word"]:
         return [
             f"In {{}}, the numbers carry different units, such as {listed(units)}, "
@@ -120,16 +118,29 @@ def _why_text(found: Evidence) -> list[str]:
     ]
 
 
-def _is_unit(affix: str) -> bool:
-    return affix != "%" and not re.fullmatch(CURRENCY, affix)
+def _has_magnitudes(found: Evidence) -> bool:
+    """Whether K, M and B multiply. One of them alone may be a unit, as kelvin and metres are."""
+    letters, affixes = found.texts["magnitude"], found.texts["affix"]
+    if not letters or not all(re.fullmatch(CURRENCY, affix) for affix in affixes):
+        return False
+    if affixes or len({POWERS[letter] for letter in letters}) > 1:
+        return True
+    sizes, bare = ({int(size) for size in found.texts[fact]} for fact in ("size", "bare size"))
+    if not (sizes and bare):
+        return False
+    # Beside 300K, a bare 295 has only lost its unit. So has any likely length beside 5m.
+    return max(bare) > max(sizes) + 3 if letters.keys() <= set("mbBT") else sizes != {max(bare)}
+
+
+def _units(found: Evidence) -> Counter[str]:
+    affixes = found.texts["affix"].items()
+    units = Counter({unit: n for unit, n in affixes if not re.fullmatch(f"%|{CURRENCY}", unit)})
+    return units if _has_magnitudes(found) else units + found.texts["magnitude"]
 
 
 def _unit(found: Evidence) -> str:
-    """The unit that most cells carry. A lone "5k" among bare numbers is a stray, not a 5."""
-    units = (
-        unit for unit, count in found.texts["affix"].items() if count > found.counts["number"] / 2
-    )
-    return next(filter(_is_unit, units), "")
+    """The unit that most cells carry. A lone "5 kg" among bare numbers is a stray, not a 5."""
+    return next((unit for unit, n in _units(found).items() if n > found.counts["number"] / 2), "")
 
 
 def _proven_mark(found: Evidence) -> str | None:
@@ -169,37 +180,25 @@ def _number_style(
         dict.fromkeys((*(trained.gap_codes if trained else ()), *given.options.gap_codes))
     )
     currencies = [affix for affix, _ in affixes.most_common() if re.fullmatch(CURRENCY, affix)]
-    style = Style(decimal, affixes["%"] > 0, next(iter(currencies), ""), None, codes, _unit(found))
     if trained:
         if foreign := [sign for sign in currencies if trained.currency not in ("", sign)]:
             notes.append(
                 f"In {{}}, amounts in {listed(foreign)} are not converted to '{trained.currency}'."
             )
         return replace(trained, decimal=decimal, gap_codes=codes), notes
+    currency, unit = next(iter(currencies), ""), _unit(found)
+    style = Style(decimal, affixes["%"] > 0, currency, None, codes, unit, _has_magnitudes(found))
     if len(currencies) > 1:
         notes.append(f"In {{}}, amounts in {listed(currencies)} are mixed, and are not converted.")
     if 0 < affixes["%"] < counts["number"]:
         notes.append("In {}, only some cells have a percent sign: 5% is read as 0.05, and 5 as 5.")
-    if style.unit:
+    if style.time:
+        notes.append("In {}, times are counted in days: 12:00 is twelve hours, or 0.5.")
+    elif style.unit:
         notes.append("In {}, the unit written beside each number is set aside.")
     if counts["flagged"]:
         notes.append("In {}, footnote marks and flags after numbers (12*, 12 p) are set aside.")
     return style, notes
-
-
-def _year_doubts(found: Evidence) -> list[str]:
-    notes = []
-    if found.counts["day_or_year"] == found.counts["date"] > 0:
-        notes.append(
-            "In {}, no cell settles whether 'Jan 24' is a day or a year: it is read as January "
-            "2024. If those are days, add their year to the cells."
-        )
-    if found.counts["far_ahead"]:
-        notes.append(
-            "In {}, no cell settles the century: years up to 68 are read as 2068 and the like. "
-            "If they are in the past, write them with four digits."
-        )
-    return notes
 
 
 def _fitting_orders(found: Evidence) -> list[DateOrder]:
@@ -211,19 +210,22 @@ def _fitting_orders(found: Evidence) -> list[DateOrder]:
 def _date_style(
     found: Evidence, trained: Style | None, orders: Counter[DateOrder], chosen: DateOrder | None
 ) -> tuple[Style, list[str]]:
-    counts, fitting = found.counts, _fitting_orders(found)
-    if chosen or len(fitting) == 1:
-        return Style(date_order=chosen or fitting[0]), []
+    counts, fitting, notes = found.counts, _fitting_orders(found), []
     hints = [*(order for order, _ in orders.most_common()), trained.date_order if trained else None]
     hinted = next((order for order in hints if order in fitting), None)
-    differs = (
-        counts["dmy_or_mdy"] if "ymd" not in fitting else counts["dmy_or_mdy"] + counts["or_ymd"]
-    )
-    if hinted or not differs:
-        return Style(date_order=hinted), []
-    # 1/1, 2/1, 3/1 are more likely months than the first days of January.
-    order = "mdy" if "mdy" in fitting and counts["mdy_first"] == counts["mdy"] else fitting[0]
-    return Style(date_order=order), [
-        f"In {{}}, no cell settles the order of day, month and year: dates are read "
-        f"{_ORDER_WORDS[order]}. Set the date order if that is wrong."
-    ]
+    order = chosen or (fitting[0] if len(fitting) == 1 else hinted)
+    if not order and (counts["dmy or mdy"] or ("ymd" in fitting and counts["or ymd"])):
+        # 1/1, 2/1, 3/1 are more likely months than the first days of January.
+        order = "mdy" if "mdy" in fitting and counts["mdy first"] == counts["mdy"] else fitting[0]
+        notes.append(
+            f"In {{}}, no cell settles the order of day, month and year: dates are read "
+            f"{_ORDER_WORDS[order]}. Set the date order if that is wrong."
+        )
+    if counts["day or year"] == counts["date"] > 0:
+        notes.append(
+            "In {}, no cell settles whether 'Jan 24' is a day or a year: it is read as January "
+            "2024. If those are days, add their year to the cells."
+        )
+    years = map(int, found.texts[f"{order or 'dmy'} year"])
+    first_year = trained.first_year if trained else first_year_of(list(years))
+    return Style(date_order=order, first_year=first_year), notes

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from linreg import words
 from linreg.reading.names import clipped
 from linreg.reading.table import Style, Table
 
@@ -52,7 +53,7 @@ def _numbers(values: NDArray[np.float64], style: Style) -> tuple[int, str, list[
         low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
     if not len(values):
         return gaps, "", []
-    text = _span([_shown(float(low), style), _shown(float(high), style)])
+    text = _span([words.amount(float(end), style, 5, (low, high)) for end in (low, high)])
     if np.isinf([low, high]).any():
         values = values[np.isfinite(values)]
         low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
@@ -61,13 +62,6 @@ def _numbers(values: NDArray[np.float64], style: Style) -> tuple[int, str, list[
 
 def _span(ends: list[str]) -> str:
     return " to ".join(dict.fromkeys(ends))
-
-
-def _shown(value: float, style: Style) -> str:
-    size = abs(value) * (100 if style.percent else 1)
-    digits = f"{size:,.0f}" if 10_000 <= size < 1e15 else f"{size:.5g}"
-    suffix = "%" if style.percent else f" {style.unit}".rstrip()
-    return f"{'−' * (value < 0)}{style.currency}{digits}{suffix}"
 
 
 def _histogram(values: NDArray[np.float64], low: float, high: float) -> list[int]:

@@ -5,39 +5,57 @@ from functools import lru_cache
 from typing import Literal
 
 PLAIN_SIGNS = {
-    **dict.fromkeys("−–‐‑－", "-"),
+    **dict.fromkeys("−–—‐‑－", "-"),
     **dict.fromkeys("\u00a0\u202f\u2009\u2007\u3000", " "),
     **dict.fromkeys("\u200b\u200e\u200f\ufeff", ""),
     **dict(zip("０１２３４５６７８９．，％＋’", "0123456789.,%+'", strict=True)),
 }
 
-CURRENCY = (
-    r"(?:[A-Z]{0,3}\$|[€£¥￥₹₽₩₪₺₫฿₴₦₱]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN"
-    r"|CZK|HUF|BRL|MXN|ZAR|RUB|TRY|kr\.?|zł|Kč|Fr\.|Rs\.?|円|元)"
+_MONEY = (
+    r"[$€£¥￥₹₽₩₪₺₫฿₴₦₱]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN"
+    r"|CZK|HUF|BRL|MXN|ZAR|RUB|TRY|kr\.?|zł|Kč|Fr\.|Rs\.?|円|元"
 )
+CURRENCY = rf"(?:[A-Z]{{1,3}}\$|{_MONEY})"
 UNIT = (
     r"(?:(?:[kMGTcdmµμun]?(?:m[²³23]?|g|l|L|s|Wh|W|V|Hz|Pa|J|N|mol|Ω|bar|cal)|[mk]A|[kKMGT]B|hPa"
     r"|[°º] ?[CF]?|℃|K|k|M|bn|t|h|ha|hrs?|mins?|secs?|ft|in|mi|lbs?|oz|mph|mpg|hp|rpm|psi|ppm|ppb"
     r"|dB|mmHg|sq ?ft|sq ?m|yrs?|(?:hour|day|week|month|year|mile|unit)s?|pcs|CR|DR|‰)"
     r"(?:/[A-Za-zµ]{1,3}[²³23]?)?)"
 )
-FLAG = r"(?: [bcdefpruz]{1,3}| ?\*{1,3}| ?\[[0-9a-z]{1,2}\])"
-"""A footnote mark, or a statistical office's letter for provisional, estimated and the like."""
+POWERS = {
+    **dict.fromkeys(["k", "K", "thousand", "Tsd"], 3),
+    **dict.fromkeys(["m", "M", "MM", "mn", "Mn", "mln", "million", "Million", "Mio"], 6),
+    **dict.fromkeys(["b", "B", "bn", "Bn", "BN", "billion", "Billion", "Mrd"], 9),
+    **dict.fromkeys(["T", "tn", "trillion", "Trillion"], 12),
+}
+MAGNITUDE = rf"({'|'.join(POWERS)})\.? ?(?:{_MONEY})?"
+_STATUS = r"(?i:(?:est|prov|prel|proj|rev|forecast|actual|budget|plan|ytd)[a-z]*\.?)"
+FLAG = (
+    rf"(?: [bcdefpruz]{{1,3}}| ?[*†‡§]{{1,3}}| ?\[[0-9a-z]{{1,2}}\]| {_STATUS}"
+    rf"| ?\((?:[0-9A-Za-z]|{_STATUS})\))"
+)
+"""A footnote mark, or a letter or word for provisional, estimated and the like."""
 
 NUMBER = (
     rf"^(?P<before>[-+( ]*{CURRENCY}?[-+( ]*)"
     r"(?P<digits>(?:[0-9]{1,3}(?:[.,' ][0-9]{3})+|[0-9]{1,2}(?:,[0-9]{2})+,[0-9]{3}|[0-9]+)"
-    r"(?:\.|[.,][0-9]+)?|[.,][0-9]+)"
-    r"(?P<exponent>[eE][-+]?[0-9]{1,3}|[dD][-+][0-9]{1,3})?"
-    rf"(?P<after>[-) ]*(?:%|{CURRENCY}|{UNIT})?[-) ]*?)(?P<flag>{FLAG})?$"
+    r"(?:[.,]--?|\.|[.,][0-9]+)?|[.,][0-9]+)"
+    r"(?:(?P<exponent>[eE][-+]?[0-9]{1,3}|[dD][-+][0-9]{1,3})"
+    r"|:(?P<minutes>[0-5][0-9](?:\.[0-9]+)?)(?::(?P<seconds>[0-5][0-9](?:[.,][0-9]+)?))?"
+    r"(?: ?(?:(?P<half>[AaPp])\.?[Mm]\.?|h|hrs?|Uhr))?)?"
+    rf"(?:(?P<after>[-) ]*?|[-) ]*(?:%|{CURRENCY}|{UNIT}|{MAGNITUDE})[-) ]*?)(?P<flag>{FLAG})?"
+    r"|(?P<letter>[efpr¹²³⁴-⁹]| ?[AEFPR]))$"
 )
+"""Matches a cell whose signs are plain, and that is out of its `FORMULA`."""
+FORMULA = r'^="(.*)"$'
+"""How exports stop a spreadsheet from reformatting a cell."""
 INFINITY = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 
 SHEET_ERROR = r"#(?:N/A|NV|N/D|[A-ZÄÖÜ¡¿/0]{3,10}[!?]|#+)"
 GAP = (
     r"(?i)^(?:[-–—−.?*_:/…x ]+|[-+]?nan|nat|n[./]? ?[ad]\.?|<na>|\(?(?:null|none|blank|na|x)\)?"
     rf"|nil|missing|unknown|not available|no data|k\. ?a\.|\\n|: ?[a-z]{{1,2}}|\[[a-z]\]"
-    rf"|err:[0-9]+|{SHEET_ERROR})$"
+    rf'|=""|err:[0-9]+|{SHEET_ERROR})$'
 )
 RULE = r"^(?:[-=_+:| ]*[-=_]{3}[-=_+:| ]*|:-+:?|-+:|```[a-z]*|\x1a)$"
 """A line drawn under a header or around a table."""
@@ -92,7 +110,8 @@ DATE = (
     rf"(?P<day>{'|'.join([*DAY_SPELLINGS, ORDERED_DAY])})"
     r"(?:[t ,_]+(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})"
     r"(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:(?P<zone_hours>[-+][0-9]{2}):?(?P<zone_minutes>[0-9]{2})?)?)?$"
+    r" ?(?:z|utc|gmt)?(?:(?P<zone_hours>[-+][0-9]{2}):?(?P<zone_minutes>[0-9]{2})?)?)?"
+    rf"{FLAG}?$"
 )
 """Matches lower-case text."""
 
@@ -111,7 +130,7 @@ def shape(cell: str) -> Shape:
 
 @lru_cache(maxsize=1024)
 def _shape(zeroed: bytes) -> Shape:
-    cell = zeroed.decode().translate(_SIGNS).strip()
+    cell = re.sub(FORMULA, r"\1", zeroed.decode().translate(_SIGNS).strip())
     if not cell:
         return "blank"
     if re.match(NUMBER, cell) or re.match(INFINITY, cell):

@@ -19,6 +19,7 @@ from parts.widgets import button, control, editor, markdown, numbers
 INPUTS_AT_ONCE = 12
 NAME = "\u2060scenario"
 """The heading of the scenarios' names. The invisible mark keeps it apart from any input's."""
+_TIME_ADVICE = "Type a time such as 7:30 or 7:30:15."
 
 
 def current(model: Model) -> dict[str, float]:
@@ -68,8 +69,22 @@ def controls(model: Model, case: whatif.Case, level: float, rows: Block | None) 
                 )
 
 
+def goal_box(target: Variable, label: str, first: float | None, **more: Any) -> float | None:
+    """A box for a value of the target, typed as its column is written. None while it has none."""
+    if not target.style.time:
+        shown = None if first is None else float(f"{first * target.typed_scale:.15g}")
+        typed = st.number_input(label, value=shown, format="%g", **more)
+        return _stored(target, typed)
+    text = st.text_input(label, "" if first is None else target.plain(first), **more)
+    value = target.number(text)
+    if text and value is None:
+        st.error(markdown(f"“{target.name}” cannot be {text}. {_TIME_ADVICE}"))
+    return value
+
+
 def goal_seek(model: Model, case: whatif.Case) -> None:
     target = model.design.target
+    aim_at = _stored(target, st.session_state.get(f"goal {target.name}"))
     inputs = sorted(model.design.active_inputs, key=lambda variable: variable.kind == "date")
     numeric = [variable.name for variable in inputs if variable.kind != "category"]
     if not numeric:
@@ -77,11 +92,12 @@ def goal_seek(model: Model, case: whatif.Case) -> None:
         return
     with st.container(horizontal=True):
         name = st.selectbox("Change", numeric, width=300)
-        first = 0.0 if target.low < 0 else float(f"{target.typical * target.typed_scale:.2g}")
-        if (typed := st.session_state.get(f"goal {target.name}")) is not None:
-            first = typed
+        first = 0.0 if target.low < 0 else float(f"{target.typical:.2g}")
+        first = whatif.rounded(target, first) if target.style.time else first
         label = f"until {_label(target)} is"
-        goal = st.number_input(label, value=first, format="%g", width=300) / target.typed_scale
+        goal = goal_box(target, label, first if aim_at is None else aim_at, width=300)
+    if goal is None:
+        return
     variable, solutions = model.design.inputs[name], whatif.goal_seek(model, case, name, goal)
     aim = "breaks even" if goal == 0 else f"reaches {target.show(goal, 6)}"
     if not solutions:
@@ -136,8 +152,15 @@ def _typed() -> dict[tuple[str, ...], Any]:
     return st.session_state.setdefault("typed", {})
 
 
+def _stored(variable: Variable, typed: float | str | None) -> float | None:
+    """What a box holds, as a plain number."""
+    if isinstance(typed, str):
+        return variable.number(typed)
+    return None if typed is None else typed / variable.typed_scale
+
+
 def _key(variable: Variable) -> tuple[str, ...]:
-    return variable.name, variable.kind
+    return variable.name, "time" if variable.style.time else variable.kind
 
 
 def _label(variable: Variable) -> str:
@@ -147,9 +170,9 @@ def _label(variable: Variable) -> str:
 
 def _set(variable: Variable, value: Any) -> None:
     if value is not None and variable.number(value) is None:
-        raise InputError(
-            f"“{variable.name}” cannot be {value}" + ": its logarithm is used." * variable.log
-        )
+        reason = ": its logarithm is used." if variable.log else "."
+        advice = f" {_TIME_ADVICE}" if variable.style.time else ""
+        raise InputError(f"“{variable.name}” cannot be {value}{reason}{advice}")
     _typed()[_key(variable)] = value
 
 
@@ -169,6 +192,8 @@ def _control(variable: Variable, value: float, width: Any) -> None:
         )
         ends: dict[str, Any] = {"min_value": date(1, 1, 1), "max_value": date(9999, 12, 31)}
         show(widget, current=now, change=change, format="YYYY-MM-DD", **ends)
+    elif variable.style.time:
+        show(st.text_input, current=variable.plain(value), change=change)
     else:
         show(
             st.number_input,
@@ -185,6 +210,8 @@ def _column(variable: Variable, value: float) -> Any:
         return config.SelectboxColumn(options=variable.levels, default=variable.plain(value))
     if variable.kind == "date":
         return config.DatetimeColumn(format="YYYY-MM-DD" + " HH:mm" * variable.timed)
+    if variable.style.time:
+        return config.TextColumn(f"{variable.name} (h:mm)", default=variable.plain(value))
     label = variable.name + " (%)" * variable.style.percent
     return config.NumberColumn(label, format="%g", default=value * variable.typed_scale)
 
@@ -196,6 +223,9 @@ def _editable(model: Model) -> pd.DataFrame:
             table[variable.name] = pd.to_datetime(
                 table[variable.name], format="ISO8601", errors="coerce"
             )
+        elif variable.style.time:
+            days = table[variable.name].map(variable.number, na_action="ignore")
+            table[variable.name] = days.map(variable.plain, na_action="ignore").astype("str")
         elif variable.kind == "number":
             table[variable.name] = pd.to_numeric(table[variable.name], errors="coerce") * float(
                 variable.typed_scale
@@ -207,7 +237,7 @@ def _store(model: Model, edited: pd.DataFrame, inputs: Sequence[Variable]) -> No
     def plain(variable: Variable, cell: Any) -> Any:
         return (
             cell / variable.typed_scale
-            if variable.kind == "number"
+            if variable.kind == "number" and not variable.style.time
             else str(cell).removesuffix(" 00:00:00")
         )
 

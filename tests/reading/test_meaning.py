@@ -168,7 +168,6 @@ def test_months_are_dates(table, cells, text, options):
         ('x,y / 1.125,1 / 2.250,2 / "3,5",3 / 4.375,4', "few cells have the decimal mark ','"),
         ("month,y / 202209,1 / 202212,2", "may be dates"),
         ("d,y / Jan 29,1 / Jan 30,2 / Feb 01,4", "a day or a year"),
-        ("born,y / 15/03/55,1 / 21/05/75,2", "the century"),
         ("r,x / N,10 / N,20 / N Total,30 / S,5 / S,9", "'N Total' are kept"),
         ("2019,2020 / 1500,1700 / 900,1150", "taken as the header"),
     ],
