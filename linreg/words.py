@@ -90,12 +90,14 @@ def count(how_many: int, noun: str) -> str:
     return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
 
 
-def listing(items: Sequence[object], most: int = 5, total: int | None = None) -> str:
+def listing(
+    items: Sequence[object], most: int = 5, total: int | None = None, word: str = "and"
+) -> str:
     """'a, b and c', cut short with 'and 7 more'. `total` counts items that are not given too."""
     shown = [str(item) for item in items[:most]]
     if rest := (total or len(items)) - len(shown):
         shown.append(f"{rest:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def rows(numbers: Sequence[int], most: int = 5, total: int | None = None) -> str:

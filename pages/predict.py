@@ -65,7 +65,7 @@ def show_chance() -> None:
         None,
         placeholder=f"Type a target to reach{form}",
         label_visibility="collapsed",
-        key=f"goal {target.name}",
+        key=cases.goal_key(target),
         persist_state="session",
     )
     if goal is None and target.low >= 0:

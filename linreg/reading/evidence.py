@@ -13,7 +13,7 @@ from linreg.reading.numbers import DOUBTFUL, take_apart
 from linreg.reading.spellings import GAP, INFINITY
 
 FACTS = pl.Schema({"column": pl.Int64, "fact": pl.String, "text": pl.String, "count": pl.Int64})
-"""One row for each thing known about a column. `text` is an affix, a label or an example."""
+"""One row for each thing known about a column. `text` is an affix, a year, a label or the like."""
 NO_FACTS = FACTS.to_frame()
 
 
@@ -165,9 +165,8 @@ def _survey_words(words: pl.DataFrame) -> list[pl.DataFrame]:
     if (dates := words.filter(text.str.contains(r"[0-9]{2}"))).height:
         dates = dates.hstack(readings(dates["text"]))
         dates = dates.filter(pl.coalesce(dmy, mdy, ymd).is_not_null())
-        tests = {
+        tests: dict[str, pl.Expr] = {
             "date": text.is_not_null(),
-            **{order: pl.col(order).is_not_null() for order in ORDERS},
             "dmy or mdy": dmy != mdy,
             "or ymd": ymd != pl.coalesce(dmy, mdy),
             "mdy first": mdy.dt.day() == 1,
@@ -177,6 +176,6 @@ def _survey_words(words: pl.DataFrame) -> list[pl.DataFrame]:
         for order in ORDERS:
             year = pl.col(order).dt.year()
             written = pl.when("short_year").then(year % 100).otherwise(year)
-            facts.append(_distinct(dates, f"{order} year", written))
+            facts.append(_distinct(dates, order, written))
         words = words.join(dates, ["column", "text"], "anti")
     return [*facts, _distinct(words.group_by("column").head(2), "example", text.str.head(60))]

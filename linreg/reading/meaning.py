@@ -120,10 +120,9 @@ def _why_text(found: Evidence) -> list[str]:
 
 def _has_magnitudes(found: Evidence) -> bool:
     """Whether K, M and B multiply. One of them alone may be a unit, as kelvin and metres are."""
-    letters, affixes = found.texts["magnitude"], found.texts["affix"]
-    if not letters or not all(re.fullmatch(CURRENCY, affix) for affix in affixes):
-        return False
-    if affixes or len({POWERS[letter] for letter in letters}) > 1:
+    letters = found.texts["magnitude"]
+    money = any(re.fullmatch(CURRENCY, affix) for affix in found.texts["affix"])
+    if len({POWERS[letter] for letter in letters}) > 1 or (letters and money):
         return True
     sizes, bare = ({int(size) for size in found.texts[fact]} for fact in ("size", "bare size"))
     if not (sizes and bare):
@@ -226,6 +225,6 @@ def _date_style(
             "In {}, no cell settles whether 'Jan 24' is a day or a year: it is read as January "
             "2024. If those are days, add their year to the cells."
         )
-    years = map(int, found.texts[f"{order or 'dmy'} year"])
+    years = map(int, found.texts[order or "dmy"])
     first_year = trained.first_year if trained else first_year_of(list(years))
     return Style(date_order=order, first_year=first_year), notes

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from linreg.errors import InputError
+from linreg.words import listing
 
 # In a unit, the prefix's case is meaning: mW is a billionth of MW.
 _UNIT = re.compile(r"(?<![^\W\d])([mMpP])(W|Wh|V|A|Ah|J|N|Pa|Hz|Ω|Sv|Gy|Bq|eV|F)(?![^\W\d])")
@@ -86,9 +87,7 @@ def unique_names(names: Sequence[str]) -> list[str]:
 def listed(items: Sequence[object], word: str = "and", most: int = 4) -> str:
     """A short list for a sentence: 'a', 'b' and 3 more. Text is quoted, numbers are not."""
     shown = [f"'{clipped(x)}'" if isinstance(x, str) else str(x) for x in items[:most]]
-    if len(items) > most:
-        shown.append(f"{len(items) - most:,} more")
-    return f"{', '.join(shown[:-1])} {word} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+    return listing(shown, most, len(items), word)
 
 
 def clipped(text: str, most: int = 60) -> str:

@@ -97,6 +97,6 @@ def _days(hours: pl.Expr) -> pl.Expr:
     )
     half = pl.col("half").str.to_lowercase().replace_strict({"a": 0, "p": 12}, default=None)
     # Only seconds have a fraction: 1:23.4 is a lap time.
-    scale = pl.when(pl.col("minutes").str.contains(".", literal=True)).then(60).otherwise(1)
+    lap = pl.col("minutes").str.contains(".", literal=True)
     total = (60 * (hours % 12 + half).fill_null(hours) + minutes) * 60 + seconds.fill_null(0)
-    return total / (86_400 * scale)
+    return total / lap.replace_strict({True: 60 * 86_400.0}, default=86_400.0)

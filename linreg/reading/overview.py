@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from linreg import words
 from linreg.reading.names import clipped
-from linreg.reading.table import Style, Table
+from linreg.reading.table import Column, Table
 
 _BINS = 12
 
@@ -16,12 +16,7 @@ def describe(table: Table) -> pd.DataFrame:
     rows = []
     for name, cells in table.frame.items():
         column = table.columns[str(name)]
-        if column.kind == "category":
-            summary = _labels(cells)
-        elif column.kind == "date":
-            summary = _dates(cells)
-        else:
-            summary = _numbers(cells.to_numpy(), column.style)
+        summary = _labels(cells) if column.kind == "category" else _values(cells, column)
         rows.append((name, column.kind, *summary))
     return pd.DataFrame(rows, columns=["column", "kind", "gaps", "range", "histogram"])
 
@@ -35,36 +30,22 @@ def _labels(cells: pd.Series) -> tuple[int, str, list[int]]:
     return int(counts[0]), text, counts[1:][commonest].tolist()
 
 
-def _dates(cells: pd.Series) -> tuple[int, str, list[int]]:
-    dates = cells.dropna()
-    if dates.empty:
+def _values(cells: pd.Series, column: Column) -> tuple[int, str, list[int]]:
+    present = cells.dropna() if cells.hasnans else cells
+    if present.empty:
         return len(cells), "", []
-    ends = [f"{end:%Y-%m-%d %H:%M}".removesuffix(" 00:00") for end in (dates.min(), dates.max())]
-    ticks = dates.to_numpy().astype(np.int64).astype(np.float64)
-    return len(cells) - len(dates), _span(ends), _histogram(ticks, ticks.min(), ticks.max())
+    values, ends = present.to_numpy(), (present.min(), present.max())
+    if column.kind == "date":
+        shown = [f"{end:%Y-%m-%d %H:%M}".removesuffix(" 00:00") for end in ends]
+        values = values.astype(np.int64)
+    else:
+        shown = [words.amount(end, column.style, 5, ends) for end in ends]
+        values = values[np.isfinite(values)] if np.isinf(ends).any() else values
+    return len(cells) - len(present), " to ".join(dict.fromkeys(shown)), _histogram(values)
 
 
-def _numbers(values: NDArray[np.float64], style: Style) -> tuple[int, str, list[int]]:
-    gaps = 0
-    low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
-    if np.isnan(low):
-        present = values[~np.isnan(values)]
-        gaps, values = len(values) - len(present), present
-        low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
-    if not len(values):
-        return gaps, "", []
-    text = _span([words.amount(float(end), style, 5, (low, high)) for end in (low, high)])
-    if np.isinf([low, high]).any():
-        values = values[np.isfinite(values)]
-        low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
-    return gaps, text, _histogram(values, low, high)
-
-
-def _span(ends: list[str]) -> str:
-    return " to ".join(dict.fromkeys(ends))
-
-
-def _histogram(values: NDArray[np.float64], low: float, high: float) -> list[int]:
+def _histogram(values: NDArray[np.float64]) -> list[int]:
+    low, high = (values.min(), values.max()) if len(values) else (0, 0)
     # Halves keep the width finite for values near the largest float.
     width = (high / 2 - low / 2) / _BINS
     if not width > 0:

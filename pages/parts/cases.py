@@ -69,6 +69,10 @@ def controls(model: Model, case: whatif.Case, level: float, rows: Block | None) 
                 )
 
 
+def goal_key(target: Variable) -> str:
+    return f"goal {_key(target)}"
+
+
 def goal_box(target: Variable, label: str, first: float | None, **more: Any) -> float | None:
     """A box for a value of the target, typed as its column is written. None while it has none."""
     if not target.style.time:
@@ -84,7 +88,7 @@ def goal_box(target: Variable, label: str, first: float | None, **more: Any) -> 
 
 def goal_seek(model: Model, case: whatif.Case) -> None:
     target = model.design.target
-    aim_at = _stored(target, st.session_state.get(f"goal {target.name}"))
+    aim_at = _stored(target, st.session_state.get(goal_key(target)))
     inputs = sorted(model.design.active_inputs, key=lambda variable: variable.kind == "date")
     numeric = [variable.name for variable in inputs if variable.kind != "category"]
     if not numeric:

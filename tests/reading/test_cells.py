@@ -8,7 +8,6 @@ import pytest
 from linreg.reading import read, scan
 from linreg.reading.spellings import shape
 
-HOUR, SECOND = 1 / 24, 1 / 86_400
 SOON = date.today().year + 3
 
 
@@ -35,6 +34,7 @@ def column(request, write, cells):
         ("950|" * 400 + "1.2K", [950] * 400 + [1200]),
         ("300K|310 K|295|280K", [300, 310, 295, 280]),
         ("5m|120 m|2500|0.5m", [5, 120, 2500, 0.5]),
+        ("1K|2M|5 kg|3M", [1e3, 2e6, None, 3e6]),
         ("5 kr|6 kr", [5, 6]),
         ("5 mA|6 mA", [5, 6]),
         ("5 hp|6hp", [5, 6]),
@@ -46,16 +46,16 @@ def column(request, write, cells):
         ('="12"|="-1.5"|=""|3', [12, -1.5, None, 3]),
         ("12961,-|12.961,–|€ 5,--|7,50|8-|-9,-", [12961, 12961, 5, 7.5, -8, -9]),
         ("12961.-|Fr. 1'200.–|3.50", [12961, 1200, 3.5]),
-        ("5:00|12:30|52:00|-1:30|1200:00", [hours * HOUR for hours in (5, 12.5, 52, -1.5, 1200)]),
-        ("0:00:30|1:00:00.5|1:23.4", [30 * SECOND, 3600.5 * SECOND, 83.4 * SECOND]),
-        ("12:00 AM|1:30 pm|12:00 p.m.", [0, 13.5 * HOUR, 0.5]),
+        ("5:00|12:30|52:00|-1:30|1200:00", [hours / 24 for hours in (5, 12.5, 52, -1.5, 1200)]),
+        ("0:00:30|1:00:00.5|1:23.5", [seconds / 86_400 for seconds in (30, 3600.5, 83.5)]),
+        ("12:00 AM|1:30 pm|12:00 p.m.", [0, 13.5 / 24, 0.5]),
         ("6:00|8|12:00|0|18:00|3:00", [0.25, None, 0.5, 0, 0.75, 0.125]),
         ("1|2|3:00|4", [1, 2, None, 4]),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_numbers(column, written, values):
-    assert column(written) == [value and pytest.approx(value, rel=1e-15) for value in values]
+    assert column(written) == values
 
 
 @pytest.mark.parametrize(
