@@ -108,6 +108,12 @@ def test_a_piped_table_with_equals_signs_in_its_baseline():
     assert json.loads(result.stdout)["coefficients"] == pytest.approx({"a=b[c=1]": -5})
 
 
+def test_a_row_taken_for_a_total_can_be_kept(command, write):
+    path = write("name,x,y / a,1,3 / b,2,5 / c,3,7 / d,4,9 / Total,10,24")
+    results = (command("fit", path, "--json", *more) for more in ([], ["--keep-row", 6]))
+    assert [json.loads(result.stdout)["rows_used"] for result in results] == [4, 5]
+
+
 def test_flags_are_off_until_given(command, write):
     path = write(LINE)
     plain, forced = (command("fit", path, "--json", *flag) for flag in ([], ["--no-intercept"]))
