@@ -97,6 +97,8 @@ def test_zoom_and_camera_survive_and_the_canvas_lands_on_plotlys_markers(visit):
             """async (stage) => {
                 const plot = stage.querySelector('.plot'), canvas = stage.querySelector(':scope > canvas');
                 await Plotly.restyle(plot, {'marker.color': '#00ff00', 'marker.size': 9}, [plot.data.length - 1]);
+                // The surface would hide the marker's lower half, and so shift its centre.
+                await Plotly.restyle(plot, {hidesurface: true});
                 const {data, width} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
                 const ring = [];
                 for (let i = 0; i < data.length; i += 4) if (data[i] > 240 && data[i + 3] > 200) ring.push([i / 4 % width, Math.floor(i / 4 / width)]);
