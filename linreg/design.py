@@ -179,7 +179,8 @@ class Design:
 
     @cached_property
     def parameter_names(self) -> list[str]:
-        return ["intercept"] * self.intercept + [term.name for term in self.kept]
+        names = [term.name for term in self.kept]
+        return [words.unused("intercept", names), *names] if self.intercept else names
 
     @cached_property
     def active_inputs(self) -> list[Variable]:

@@ -26,6 +26,7 @@ class DaskSource:
     """Rows are numbered from 0, since each partition may have an index of its own."""
 
     name = "the Dask DataFrame"
+    left_out = ()
 
     def __init__(self, frame: Any, options: ReadOptions, cluster: Cluster | None) -> None:
         from dask import delayed

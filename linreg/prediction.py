@@ -160,7 +160,7 @@ def _unclear(
         cells = columns[variable.name]
         size = np.abs(cells.to_numpy())
         rows = (size >= 1) & (size > 1.5 * max(-variable.low, variable.high))
-        if rows.any():
+        if rows.any() and not new.shown.get(str(cells.name), Style()).percent:
             marked = new.written()[cells.name].str.contains("[%％:]|day").to_numpy()
             advice = "10% or 0.1" if variable.style.percent else "8:00"
             what = "percentage" if variable.style.percent else "time"

@@ -81,7 +81,8 @@ class Selection:
             return []
         found = list(self.map(partial(_losses, self.spec.exclude)))
         excluded = [row for part, _, _ in found for row in part]
-        if unknown := sorted(set(self.spec.exclude) - set(excluded)):
+        unread = (entry.row for entry in self.source.left_out)
+        if unknown := sorted(set(self.spec.exclude).difference(excluded, unread)):
             raise InputError(f"The table has no {words.rows(unknown)} to leave out.")
         notes = []
         if excluded:

@@ -75,3 +75,9 @@ def test_a_column_may_be_named_like_the_intercept(shops, tmp_path, name, term):
     model = linreg.load(tmp_path / "model.json")
     assert model.terms.index.is_unique
     pd.testing.assert_frame_equal(model.predict(table), usual.predict(shops))
+
+
+def test_a_row_can_be_kept_and_leaving_out_an_unread_one_is_no_error(write, command):
+    path = write("k,x,y / ,1037,5420 / a,112,1530 / b,231,1210 / c,305,1405 / d,389,1275")
+    assert linreg.fit(path, exclude=[2]).coefficients["x"] == pytest.approx(-0.7188, abs=1e-4)
+    assert "4.758" in command("fit", path, "--feature", "x", "--keep-row", 2).output

@@ -6,6 +6,7 @@ from io import BytesIO
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 
 import linreg
 from linreg import whatif
@@ -92,3 +93,12 @@ def test_exports_show_times(saved):
     book = openpyxl.load_workbook(BytesIO(workbook(model)))
     assert book["What if"]["B10"].value == pd.Timedelta(hours=6)
     assert [cell.value for cell in book["Scenarios"][2][:3]] == ["long", "13:15", "26:30"]
+
+
+def test_a_workbooks_own_percentages_may_be_large(write, tmp_path):
+    model = linreg.fit(write("x,y / 10%,1 / 20%,2 / 30%,3"))
+    with xlsxwriter.Workbook(tmp_path / "new.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "x")
+        sheet.write_column(1, 0, [1.5, 0.2], book.add_format({"num_format": "0%"}))
+    assert model.score(tmp_path / "new.xlsx")["prediction"].tolist() == pytest.approx([15, 2])

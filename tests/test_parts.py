@@ -114,3 +114,9 @@ def test_empty_partitions_are_passed_over(shops):
 def test_a_dask_series_is_no_table(shops):
     with pytest.raises(linreg.InputError, match=r"not dask\.Series"):
         linreg.fit(dd.from_pandas(shops, npartitions=2)["sales"])
+
+
+def test_an_id_is_known_by_more_than_its_first_partition(shops):
+    table = shops.assign(shop_no=np.arange(len(shops)) % 60)
+    parted = linreg.fit(dd.from_pandas(table, npartitions=4), "sales")
+    assert parted.features == linreg.fit(table, "sales").features

@@ -94,6 +94,8 @@ def _changes(problem: Problem, variable: Variable) -> list[Change]:
         return [(f"each {unit} later in {name}", typical, typical + days)]
     reach = (variable.high - variable.low) or 1.0
     step = 1.0 if 1 <= reach < 1000 else words.power_of_ten(reach / 10)
+    if variable.style.time:
+        step = words.round_time(reach / 10)
     return [(f"each extra {variable.show(step)} of {name}", typical, typical + step)]
 
 

@@ -132,6 +132,15 @@ def _known_from_scan(
     return {name: (0.0, count) for name, count in counts.items()}
 
 
+def _first_cells(source: Source, name: str, most: int) -> pd.Series:
+    pieces = []
+    for part in source.parts([name]):
+        pieces.append(part()[name].head(most))
+        if sum(map(len, pieces)) >= most:
+            break
+    return pd.concat(pieces).head(most)
+
+
 def _is_identifier(source: Source, name: str) -> bool:
     """Known by its header as well as its values: years and x = 1, 2, 3 are data."""
     words = " ".join(
@@ -141,7 +150,7 @@ def _is_identifier(source: Source, name: str) -> bool:
     named = bool(_ID_NAME.fullmatch(words))
     if not (unnamed or named or _COUNTER_NAME.fullmatch(words)):
         return False
-    column: pd.Series = source.parts([name])[0]()[name].head(10_000).dropna()
+    column: pd.Series = _first_cells(source, name, 10_000).dropna()
     kind = source.columns[name].kind
     if kind != "number" or column.empty:
         return kind == "category" and column.is_unique

@@ -84,6 +84,7 @@ def open_grids(
                 held += content.size_of(unpacked)
                 content.check_size(held, "expands to")
             grid = _open(unpacked, options, known, part_bytes)
+            options = replace(options, keep_rows=())  # Above its table, only the first file's.
             names = names or grid.layout.names
             grid = _in_order(grid, names)
         except InputError as error:

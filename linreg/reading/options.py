@@ -103,7 +103,7 @@ def _gap_codes(given: tuple[float, ...] | float | None) -> tuple[float, ...]:
 
 def _rows(given: Any) -> tuple[int, ...]:
     rows = tuple(given) if isinstance(given, Iterable) else (given,)
-    if not all(isinstance(row, Integral) and row > 0 for row in rows):
+    if not all(isinstance(row, Integral) and int(row) > 0 for row in rows):
         raise InputError(f"Rows to keep are row numbers, from 1, not {given!r}.")
     return tuple(sorted(set(map(int, rows))))
 

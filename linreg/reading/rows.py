@@ -23,8 +23,7 @@ _NO_NUMBER_YET = r"(?i)^(?:tb[acd]|pending|closed)$"
 _CONTINUED = r"(?i)\b(?:(?:page|part|seite|teil) \d|cont(?:inued|'d|\.))"
 _PAGE_ROWS = 40
 
-_REASONS = pl.Schema({"row": pl.Int64, "reason": pl.String})
-MARKS = pl.Schema({**_REASONS, "text": pl.String})
+MARKS = pl.Schema({"row": pl.Int64, "reason": pl.String, "text": pl.String})
 
 
 def mark_rows(raw: pl.DataFrame, cells: pl.DataFrame, layout: Layout) -> pl.DataFrame:
@@ -149,7 +148,7 @@ def sift(marks: pl.DataFrame, row_count: int, titled: bool) -> pl.DataFrame:
     empty, headers = set(marked(EMPTY)), marked(HEADER)
     # In a file with a blank line after every row, blank lines part nothing.
     parting = empty if len(empty) < max(4, row_count / 2 - 1) else set()
-    titles, found = set(marked(_LONE_LABEL, TITLE, REMARK)), {}
+    titles, found = set(marked(_LONE_LABEL, TITLE, REMARK)), dict[int, str]()
     continued = set(marks.filter(pl.col("text").str.contains(_CONTINUED))["row"])
     for row in marked(HEADER, _HEADING, _LABELLED_HEADING):
         start = row
@@ -165,8 +164,8 @@ def sift(marks: pl.DataFrame, row_count: int, titled: bool) -> pl.DataFrame:
             found |= title
         if second and start and end > row + 1 and row not in found:
             found |= dict.fromkeys(set(range(start, end)) - empty, SECOND_TABLE)
-    settled = pl.DataFrame({"row": list(found), "reason": list(found.values())}, _REASONS)
-    settled = settled.join(marks.drop("reason"), "row", "left").fill_null("")
+    texts = dict(marks.filter(pl.col("row").is_in(list(found)))["row", "text"].iter_rows())
+    settled = pl.DataFrame([(r, found[r], texts.get(r, "")) for r in found], MARKS, orient="row")
     rest = marks.filter(~pl.col("reason").is_in([_LABELLED_HEADING, _LONE_LABEL]))
     rest = rest.with_columns(pl.col("reason").replace(_HEADING, TITLE))
     return pl.concat([settled, rest]).unique("row", keep="first").sort("row")

@@ -19,7 +19,7 @@ from linreg.reading.reader import Readable, read, read_through
 from linreg.reading.rows import EMPTY, HEADER
 from linreg.reading.stored import RowGroup
 from linreg.reading.study import File
-from linreg.reading.table import Column
+from linreg.reading.table import Column, Style
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class NewRows:
     """What was assumed about the model's columns, in the whole file."""
     options: ReadOptions = field(default_factory=ReadOptions)
     """The options as resolved for a file."""
+    shown: Mapping[str, Style] = field(default_factory=dict)
+    """How a workbook shows the numbers that it stores."""
 
 
 def read_for_scoring(
@@ -63,7 +65,7 @@ def read_for_scoring(
             doubts |= dict.fromkeys((totals + first).tolist(), f"looks like {SUMMARY}")
             if len(typed):
                 written = partial(_labelled, partial(_as_written, job, typed.index), typed)
-                yield NewRows(typed, written, doubts, notes, reading.options)
+                yield NewRows(typed, written, doubts, notes, reading.options, file.layout.shown)
 
 
 def _about(

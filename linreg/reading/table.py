@@ -70,6 +70,9 @@ class Source(Protocol):
     @property
     def notes(self) -> tuple[str, ...]: ...
 
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]: ...
+
     def parts(self, names: Sequence[str]) -> Sequence[Part]:
         """The named columns, in row order."""
 

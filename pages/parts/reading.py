@@ -52,14 +52,14 @@ def remedies(desk: Desk) -> None:
 
 def _unread(source: Source) -> list[LeftOut]:
     """The rows that the reader took for something else."""
-    return [row for row in getattr(source, "left_out", ()) if row.reason != "empty"]
+    return [row for row in source.left_out if row.reason != "empty"]
 
 
 def _use(desk: Desk, rows: list[int]) -> None:
     """Bring rows into the fit, whoever left them out."""
     spec, kept = desk.draft.spec, desk.draft.origin.options.keep_rows
     if set(rows) & set(spec.exclude):
-        desk.refit(replace(spec, exclude=[row for row in spec.exclude if row not in rows]))
+        desk.refit(replace(spec, exclude=tuple(set(spec.exclude) - set(rows))))
     else:
         reread(desk, keep_rows=(*kept, *rows))
 
@@ -119,6 +119,8 @@ def _preview(desk: Desk, source: Source) -> None:
     for name, cells in frame.items():
         if source.columns[name].style.percent:
             formats[name] = st.column_config.NumberColumn(format="percent")
+        elif source.columns[name].style.time:
+            frame[name] = cells.map(words.clock, na_action="ignore")
         elif source.columns[name].kind == "date" and cells.equals(cells.dt.normalize()):
             formats[name] = st.column_config.DateColumn()
     labels = dict.fromkeys(frame.select_dtypes("category"), object)

@@ -234,3 +234,9 @@ def test_a_corrected_file_keeps_the_choices_and_scenarios(app):
     upload(app, text.replace("4,9,9", "4,11,9"))
     assert desk(app).problem.design.target.high == 11
     assert desk(app).scenarios == {"plan": {"a": 2.0}}
+
+
+def test_a_column_may_be_named_like_the_intercept(app):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)))
+    text = table.to_csv(index=False, header=["intercept", "(intercept)", "y"])
+    assert tour(upload(app, text)) == set()
