@@ -21,6 +21,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	PYTHONPATH=pages $(BIN)/lint-imports --no-cache --no-logo
 
 benchmark: .venv/.dev
 	$(BIN)/python -m benchmarks

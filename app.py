@@ -74,10 +74,10 @@ def warm_up() -> None:
     """Load, or on first use compile, the inner loops before anyone waits for them."""
     import numpy as np
 
-    from linreg import kernels
+    from linreg.solving.cross_products import cross_products
 
     linreg.fit(ROOT / "data" / "cities.csv", method="sgd")
-    kernels.cross_products([np.zeros(1)], np.zeros(1))
+    cross_products([np.zeros(1)], np.zeros(1))
     # Streamlit collects garbage after every run; this keeps it from walking the libraries.
     gc.freeze()
 

@@ -5,18 +5,20 @@ from pathlib import Path
 
 import streamlit as st
 
+from linreg.descent.settings import Settings
 from linreg.figures.fit import default_along, fit_view
 from linreg.figures.landscape import Landscape
 from linreg.figures.playback import playback
 from linreg.fitting import train
-from linreg.preparation import prepare
 from linreg.reading import read
-from linreg.settings import Settings, Spec
+from linreg.solving.optimum import solve
+from linreg.solving.preparation import prepare
+from linreg.terms.spec import Spec
 
 st.set_page_config(layout="wide")
-problem = prepare(read(Path(__file__).parents[1] / "data" / "cities.csv"), Spec())
-run = train(problem, Settings("batch", learning_rate=0.01, epochs=1500, scale=False))
-fit = fit_view(problem, default_along(problem))
+optimum = solve(prepare(read(Path(__file__).parents[1] / "data" / "cities.csv"), Spec()))
+run = train(optimum, Settings("batch", learning_rate=0.01, epochs=1500, scale=False))
+fit = fit_view(run.problem, default_along(run.problem))
 shown = playback([run], fit, Landscape(run, (0, 1)))
 played = shown["runs"][0]
 places = [column.empty() for column in (*st.columns(2), *st.columns(2))]

@@ -18,9 +18,9 @@ import psutil
 import linreg
 from benchmarks.browser import ROOT, launch
 from benchmarks.timing import Result, duration, shape, table, timed, versus
-from linreg import preparation
+from linreg.descent.settings import METHODS, Method
 from linreg.figures.theme import METHOD_COLOURS
-from linreg.settings import METHODS, Method
+from linreg.solving import preparation
 
 ROWS_IN_5_GB = 25_100_000
 WIDE = """import json, sys, time, linreg

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linreg import words
+from linreg.base import words
 
 Work = Callable[[], Any]
 

@@ -1,27 +1,20 @@
 """The functions that scripts call. The command calls the same ones."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import fields
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from linreg import words
+from linreg.base import words
+from linreg.base.files import refuse_overwriting
 from linreg.checks import Check
-from linreg.cluster import Cluster
-from linreg.files import refuse_overwriting
+from linreg.descent.settings import Settings
 from linreg.fitting import make_model, train
-from linreg.model import Model
-from linreg.partitions import DaskSource, is_dask_frame
-from linreg.preparation import prepare
-from linreg.problem import Problem
+from linreg.model.model import Model
 from linreg.reading import (
-    DateOrder,
-    Kind,
     Part,
     ReadOptions,
     Source,
@@ -30,57 +23,26 @@ from linreg.reading import (
     scan,
     to_frame,
 )
-from linreg.selection import Executor
-from linreg.settings import Method, Settings, Spec
+from linreg.rows.cluster import Cluster
+from linreg.rows.partitions import DaskSource, is_dask_frame
+from linreg.rows.selection import Executor
+from linreg.solving.optimum import Optimum, solve
+from linreg.solving.preparation import prepare
+from linreg.terms.spec import Spec
 
 CHECK_UP_TO_CELLS = 500_000
 """On larger tables the checks would take several times as long as the fit."""
 
-T = TypeVar("T", Spec, Settings, ReadOptions)
 Progress = Callable[[str, float], object]
 """Told what is being done, and the share of it that is done. What it returns is ignored."""
 
-
-class ReadingKeywords(TypedDict, total=False):
-    separator: str | None
-    decimal: str | None
-    header_row: int | None
-    encoding: str | None
-    sheet: str | None
-    date_order: DateOrder | None
-    kinds: Mapping[str, Kind]
-    gap_codes: Sequence[float]
-    merge_labels: bool
-    keep_rows: Sequence[int]
+_SHARED_KEYWORDS = [*ReadOptions.declared(), *Spec.declared(), "scheduler", "progress"]
 
 
-class ModelKeywords(ReadingKeywords, total=False):
-    intercept: bool
-    degree: int
-    degrees: Mapping[str, int]
-    log: Sequence[str]
-    interactions: Sequence[tuple[str, str]]
-    baselines: Mapping[str, str]
-    exclude: Sequence[int]
-    seed: int
-    scheduler: Any
-    progress: Progress | None
-
-
-class FitKeywords(ModelKeywords, total=False):
-    method: Method
-    learning_rate: float | None
-    decay: float
-    epochs: int | None
-    batch_size: int
-    scale: bool
-    start: Literal["zeros", "random"] | Sequence[float]
-
-
-def read_table(source: str | Path | bytes, **options: Unpack[ReadingKeywords]) -> pd.DataFrame:
+def read_table(source: str | Path | bytes, **options: Any) -> pd.DataFrame:
     """The table in a file, typed. `table.attrs["linreg"]["notes"]` says what was assumed."""
-    _refuse_unknown(options, ReadingKeywords)
-    return to_frame(read(source, _pick(ReadOptions, options)))
+    _refuse_unknown(options, [*ReadOptions.declared()])
+    return to_frame(read(source, ReadOptions.picked(options)))
 
 
 def fit(
@@ -92,7 +54,7 @@ def fit(
     save: str | Path | None = None,
     report: str | Path | None = None,
     points: bool = True,
-    **options: Unpack[FitKeywords],
+    **options: Any,
 ) -> Model:
     """Fit a pandas or Dask DataFrame, a file or a folder. docs/reference.md lists the keywords.
 
@@ -102,23 +64,23 @@ def fit(
     >>> fit(pd.DataFrame({"x": [1, 2, 3], "y": [3, 5, 7]})).equation
     'y = 1 + 2 × x'
     """
-    _refuse_unknown(options, FitKeywords)
+    _refuse_unknown(options, [*_SHARED_KEYWORDS, *Settings.declared()])
     refuse_overwriting([table], [save, report])
     if report is not None:
         from linreg.export import report_writer
 
         write_report = report_writer(report, points)
-    settings, progress = _pick(Settings, options), options.get("progress")
-    problem = _prepare(table, target, features, options, exact=settings.method == "normal")
+    settings, progress = Settings.picked(options), options.get("progress")
+    optimum = _solved(table, target, features, options, exact=settings.method == "normal")
     run = None
     # The normal equation needs its one-step path only to draw it.
     if settings.method != "normal" or report is not None:
-        run = train(problem, settings, progress and partial(progress, "Descending"))
+        run = train(optimum, settings, progress and partial(progress, "Descending"))
     if check is None:
-        small = problem.rows * len(problem.design.kept) <= CHECK_UP_TO_CELLS
+        small = optimum.problem.rows * len(optimum.design.kept) <= CHECK_UP_TO_CELLS
         check = small or save is not None or report is not None
-    checks = Check(problem, seed=settings.seed) if check and problem.solution else None
-    model = make_model(problem, settings, run, checks)
+    checks = Check(optimum, seed=settings.seed) if check and optimum.solution else None
+    model = make_model(optimum, settings, run, checks)
     if settings.unused:
         model.notes.append(
             f"The normal equation takes no steps, so the {words.listing(settings.unused)} had no "
@@ -145,19 +107,19 @@ def check(
     features: Sequence[str] | None = None,
     *,
     robust: bool = False,
-    **options: Unpack[ModelKeywords],
+    **options: Any,
 ) -> Check:
     """Whether to trust the model: statistics, held-out error and warnings for its exact fit."""
-    _refuse_unknown(options, ModelKeywords)
-    seed = _pick(Settings, options).seed
-    return Check(_prepare(table, target, features, options, exact=True), bool(robust), seed)
+    _refuse_unknown(options, [*_SHARED_KEYWORDS, "seed"])
+    seed = Settings.picked(options).seed
+    return Check(_solved(table, target, features, options, exact=True), bool(robust), seed)
 
 
-def _prepare(
+def _solved(
     table: Any, target: str | None, features: Any, options: Mapping[str, Any], *, exact: bool
-) -> Problem:
-    spec = _pick(Spec, {**options, "target": target, "features": features})
-    reading = _pick(ReadOptions, options)
+) -> Optimum:
+    spec = Spec.picked({**options, "target": target, "features": features})
+    reading = ReadOptions.picked(options)
     scheduler, progress = options.get("scheduler"), options.get("progress")
     surveying = progress and partial(progress, "Reading")
     cluster = None if scheduler is None else Cluster(scheduler)
@@ -171,7 +133,7 @@ def _prepare(
         source = open_source(table, reading, progress=surveying)
     if progress:
         executor = partial(_reporting, executor, progress)
-    return prepare(source, spec, exact=exact, executor=executor)
+    return solve(prepare(source, spec, exact=exact, executor=executor))
 
 
 def _reporting(
@@ -182,23 +144,9 @@ def _reporting(
         yield result
 
 
-def _pick(kind: type[T], options: Mapping[str, Any]) -> T:
-    names = (field.name for field in fields(kind) if options.get(field.name) is not None)
-    return kind(**{name: _plain(options[name]) for name in names})
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's scalars as Python's, which neither overflow nor fail to be saved."""
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return {_plain(key): _plain(each) for key, each in value.items()}
-    return value
-
-
-def _refuse_unknown(options: Mapping[str, Any], keywords: type) -> None:
-    for name in options.keys() - keywords.__annotations__.keys():
-        close = get_close_matches(name, keywords.__annotations__, 1)
+def _refuse_unknown(options: Mapping[str, Any], keywords: list[str]) -> None:
+    for name in options.keys() - keywords:
+        close = get_close_matches(name, keywords, 1)
         raise TypeError(
             f"Unknown keyword {name!r}." + "".join(f" Did you mean {c!r}?" for c in close)
         )

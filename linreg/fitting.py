@@ -1,32 +1,37 @@
 """Wires a problem, a run, the checks and a model together."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from linreg.checks import Check
-from linreg.model import Model
-from linreg.problem import Problem
-from linreg.run import Run
-from linreg.settings import Settings
-from linreg.verdict import verdict
+from linreg.descent.settings import Settings
+from linreg.model.model import Model
+from linreg.solving.optimum import Optimum
+
+if TYPE_CHECKING:
+    from linreg.descent.run import Run
 
 Progress = Callable[[float], object]
 
 
-def train(problem: Problem, settings: Settings, progress: Progress | None = None) -> Run:
+def train(optimum: Optimum, settings: Settings, progress: Progress | None = None) -> "Run":
     """Run a method to its end. Numba is loaded here, not by fits that do without it."""
-    from linreg.descent import Descent
-    from linreg.terrain import Terrain
+    from linreg.descent.loop import Descent
+    from linreg.descent.setup import Setup
 
-    with Terrain(problem, settings) as terrain:
-        return Descent(terrain, settings).finish(progress)
+    with Setup(optimum, settings) as setup:
+        return Descent(setup, settings).finish(progress)
 
 
 def make_model(
-    problem: Problem, settings: Settings, run: Run | None = None, check: Check | None = None
+    optimum: Optimum, settings: Settings, run: "Run | None" = None, check: Check | None = None
 ) -> Model:
     """The model where a run ended; without a run, the exact one."""
+    problem = optimum.problem
     notes = list(problem.notes)
     if run and run.status != "exact":
+        from linreg.descent.outcome import outcome
+
         coordinates, point = run.coordinates, run.points[-1]
         theta, parameters = coordinates.to_theta(point), coordinates.to_user(point).copy()
         cost = float(run.costs[-1])
@@ -36,10 +41,10 @@ def make_model(
                 "uncorrelated. The answer is the same."
             )
         if run.status != "converged":
-            notes.append(" ".join(verdict(run)))
+            notes.append(" ".join(outcome(run)))
     else:
-        assert problem.coefficients is not None
-        theta, parameters, cost = problem.exact.theta, problem.coefficients, problem.exact.cost
+        assert optimum.theta is not None
+        theta, parameters, cost = optimum.theta, optimum.coefficients, optimum.cost
     return Model(
         spec=problem.spec,
         settings=settings,
@@ -47,7 +52,7 @@ def make_model(
         basis=problem.basis,
         theta=theta,
         parameters=parameters,
-        solution=problem.solution,
+        solution=optimum.solution,
         cost=cost,
         r_squared=1 - cost / problem.baseline_cost,
         rows_used=problem.rows,

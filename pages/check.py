@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from linreg import words
+from linreg.base import words
 from linreg.checks import Finding
 from linreg.export import tables
 from linreg.figures import checks

@@ -6,17 +6,19 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from linreg import InputError, comparison, words
+from linreg import InputError
+from linreg.base import words
+from linreg.descent import comparison
+from linreg.descent.run import Run
+from linreg.descent.settings import METHODS, Settings
 from linreg.figures import checks, theme
-from linreg.run import Run
-from linreg.settings import METHODS, Settings
 from parts import display, state, training, watching
 from parts.catalogue import ALL_METHODS
-from parts.widgets import button, editor, markdown, numbers, share_link
+from parts.widgets import button, column_for, editor, markdown, numbers, share_link
 
 session = state.session()
 desk = session.desk
-BY_NAME = {name: method for method, name in METHODS.items()}
+_NAMES: dict[Any, str] = dict(METHODS)
 
 
 def line_up(race: tuple[Settings, ...]) -> None:
@@ -25,36 +27,26 @@ def line_up(race: tuple[Settings, ...]) -> None:
 
 
 def edit_runs() -> None:
-    def table() -> pd.DataFrame:
-        rows = [
-            (METHODS[s.method], s.learning_rate, s.batch_size, s.epochs, s.scale) for s in desk.race
-        ]
-        frame = pd.DataFrame(rows, columns=["method", "rate", "batch size", "epochs", "scaled"])
-        return frame.astype({"rate": float, "epochs": float})
+    """Every setting has a column, but for the start and the seed, which all runs share."""
+    declared = {n: s for n, s in Settings.declared().items() if n not in ("start", "seed")}
+    default = Settings("batch")
 
-    number = st.column_config.NumberColumn
-    columns: dict[str, Any] = {
-        "method": st.column_config.SelectboxColumn(
-            options=list(BY_NAME), default=METHODS["batch"], required=True
-        ),
-        "rate": number(format="%g", min_value=1e-300),
-        "batch size": number(min_value=1, step=1, default=32),
-        "epochs": number(min_value=1, step=1),
-        "scaled": st.column_config.CheckboxColumn(default=True),
-    }
+    def table() -> pd.DataFrame:
+        frame = pd.DataFrame([vars(settings) for settings in desk.race], columns=list(declared))
+        return frame.astype({name: float for name in declared if getattr(default, name) is None})
+
+    columns = {name: column_for(each, getattr(default, name)) for name, each in declared.items()}
+    columns["method"] = st.column_config.SelectboxColumn(
+        "Method",
+        options=list(METHODS),
+        format_func=_NAMES.__getitem__,
+        default="batch",
+        required=True,
+    )
     version = id(desk), st.session_state.get("line_ups")
     edited = editor("runs", version, table, column_config=columns, placeholder="automatic")
     rows = edited.dropna(subset="method").astype(object).where(edited.notna(), None)
-    desk.race = tuple(
-        Settings(
-            BY_NAME[method],
-            rate,
-            epochs=epochs and int(epochs),
-            batch_size=int(size or 32),
-            scale=bool(scaled),
-        )
-        for method, rate, size, epochs, scaled in rows.itertuples(index=False)
-    )
+    desk.race = tuple(map(Settings.picked, rows.to_dict("records")))
 
 
 def show(runs: list[Run], live: bool) -> None:
@@ -86,7 +78,7 @@ def show_sweep() -> None:
         scale = st.toggle("Scale the inputs", desk.settings.scale)
     settings = replace(desk.settings, method=method, scale=scale, learning_rate=None, epochs=None)
     table, swept, stable = desk.memo(
-        "sweep", settings, lambda: comparison.sweep(desk.problem, settings)
+        "sweep", settings, lambda: comparison.sweep(desk.optimum, settings)
     )
 
     def run_rate(rates: list[float]) -> None:
@@ -120,7 +112,7 @@ with st.sidebar:
     button("All four methods", line_up, ALL_METHODS, width="stretch")
     button(
         "Three learning rates",
-        lambda: line_up(comparison.three_rates(desk.problem)),
+        lambda: line_up(comparison.three_rates(desk.optimum)),
         width="stretch",
     )
     sizes = tuple(Settings("minibatch", batch_size=size) for size in (4, 16, 64))
@@ -131,7 +123,7 @@ with st.sidebar:
         (Settings("batch", scale=False, epochs=2000), Settings("batch")),
         width="stretch",
     )
-    with st.popover("Edit the runs", width="stretch"), st.container(width=620):
+    with st.popover("Edit the runs", width="stretch"), st.container(width=720):
         edit_runs()
     clock: Any = st.radio(
         "Race by",
@@ -144,7 +136,7 @@ with st.sidebar:
     angle = watching.choose_angle()
     share_link()
 
-possible = [s for s in desk.race if s.method != "normal" or desk.problem.solution]
+possible = [s for s in desk.race if s.method != "normal" or desk.optimum.solution]
 if not 1 <= len(possible) <= state.MAX_RUNS:
     raise InputError(f"Line up between 1 and {state.MAX_RUNS} runs under Edit the runs.")
 job = session.job(

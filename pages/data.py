@@ -4,14 +4,14 @@ import streamlit as st
 
 from linreg.figures import theme
 from linreg.figures.fit import fit_view, main_input
-from linreg.verdict import equation, miss
+from linreg.terms.wording import equation, miss
 from parts import choosing, display, reading, state
 from parts.catalogue import SAMPLES
 from parts.widgets import bullets, control, markdown, uploader
 
 session = state.session()
 desk = session.desk
-draft, problem = desk.draft, desk.problem
+draft, problem, optimum = desk.draft, desk.problem, desk.optimum
 
 
 def show_fit() -> None:
@@ -25,16 +25,18 @@ def show_fit() -> None:
     with place:
         # With many inputs held still, the line along one says little about the points around it.
         lines = len(names) <= 8
-        figure = view.figure(exact={"color": theme.BLUE, "width": 2.5} if lines else None)
+        figure = view.figure(
+            optimum.theta, exact={"color": theme.BLUE, "width": 2.5} if lines else None
+        )
         display.chart(figure, "scatter", f"{design.target.name} against {along}", 370)
         if note := view.note if lines else view.sample_note:
             st.caption(note)
 
 
 def show_result() -> None:
-    if problem.coefficients is not None:
-        st.markdown(f"**{markdown(equation(problem.design, problem.coefficients, most=5))}**")
-        typical = miss(problem.design.target, problem.exact.cost, 3)
+    if optimum.theta is not None:
+        st.markdown(f"**{markdown(equation(problem.design, optimum.coefficients, most=5))}**")
+        typical = miss(problem.design.target, optimum.cost, 3)
         st.caption(
             markdown(f"The best fit to {problem.rows:,} rows. It typically misses by {typical}.")
         )

@@ -44,3 +44,5 @@ try:
     page.run()
 except InputError as error:
     st.error(markdown(str(error)))
+except MemoryError:
+    st.error("There is not enough memory. Use fewer rows or inputs.")

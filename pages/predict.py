@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from linreg import InputError, whatif
-from linreg.figures import whatif as figures
+from linreg import InputError
+from linreg.figures import profiles
+from linreg.model.answer import answer, percent, which_fit
 from parts import cases, display, state, takeaway
 from parts.widgets import markdown
 
@@ -26,9 +27,9 @@ if model.status == "diverged":
     st.page_link("train.py", label="Fix it on the Train page", icon=":material/arrow_back:")
     raise InputError("The run diverged, so it answers nothing.")
 target, case = model.design.target, cases.current(model)
+found = answer(model, case, level)
 with downloads:
-    takeaway.downloads(model, case, None if opened else session)
-found = whatif.answer(model, case, level)
+    takeaway.downloads(model, found, None if opened else session)
 
 
 def show_answer() -> None:
@@ -37,19 +38,13 @@ def show_answer() -> None:
     with first.container(key="answer"):
         short = model.status == "stopped"
         label = f"{'Stopped run' if short else 'Predicted'}{':' * short} {target.name}"
-        st.metric(markdown(label), markdown(target.show(found["prediction"], 5)))
+        st.metric(markdown(label), markdown(target.show(found.prediction, 5)))
     for column in beside:
-        column.metric("Exact fit", markdown(target.show(found["exact"], 5)))
-    if found["lower"] <= found["upper"]:
-        low, high, mean_low, mean_high = (
-            target.show(found[k]) for k in ("lower", "upper", "mean_lower", "mean_upper")
-        )
-        fault = model.error_shape and model.error_shape.fault
-        rough = f" The errors are {fault}, so both ranges are rough." if fault else ""
-        second.metric(f"{level:.0%} range for one new case", markdown(f"{low} to {high}"))
-        second.caption(
-            markdown(f"The average of many such cases is surer: {mean_low} to {mean_high}.{rough}")
-        )
+        column.metric("Exact fit", markdown(target.show(found.exact, 5)))
+    if found.has_range:
+        second.metric(f"{level:.0%} range for one new case", markdown(found.range_text))
+        surer = f"The average of many such cases is surer: {found.mean_text}."
+        second.caption(markdown(f"{surer} {found.caveat}"))
         with third:
             show_chance()
     else:
@@ -72,13 +67,13 @@ def show_chance() -> None:
         place.metric("Chance of reaching a target", "–")
         return
     value = goal or 0
-    chance = whatif.chance(model, case, value)
+    chance = found.chance(value)
     label = "Chance of a loss" if goal is None else f"Chance of {target.show(value, 6)} or more"
     if chance.above is None:
         place.caption(markdown(f"No chance is given. {chance.reason}"))
     else:
         share = 1 - chance.above if goal is None else chance.above
-        place.metric(markdown(label), whatif.percent(share), help=markdown(chance.reason))
+        place.metric(markdown(label), percent(share), help=markdown(chance.reason))
 
 
 def show_controls() -> None:
@@ -87,14 +82,14 @@ def show_controls() -> None:
 
 def show_why() -> None:
     st.caption("From the typical case to this one, changing one input at a time.")
-    display.chart(figures.waterfall(model, case), "waterfall", "What each input adds", 400)
+    display.chart(profiles.waterfall(model, case), "waterfall", "What each input adds", 400)
 
 
 source = "A saved model" if opened else session.desk.origin.name
-st.caption(markdown(f"{source} · {whatif.which_fit(model)}"))
+st.caption(markdown(f"{source} · {which_fit(model)}"))
 show_answer()
 with st.container():
-    if doubts := whatif.doubts(model, case):
+    if doubts := found.doubts:
         st.warning("**This case lies outside the data.** " + markdown(" ".join(doubts)))
 sections = {
     "What if": show_controls,

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from linreg import words
-from linreg.arithmetic import Step, step_from
+from linreg.base import words
+from linreg.descent.arithmetic import Step, step_from
+from linreg.descent.outcome import outcome
+from linreg.descent.run import Run
 from linreg.figures import theme
-from linreg.run import Run
-from linreg.verdict import verdict
 from parts import state, training, watching
 from parts.widgets import markdown, numbers, share_link
 
@@ -54,7 +54,7 @@ def show(runs: list[Run], live: bool) -> None:
 
 
 def show_verdict(run: Run) -> None:
-    headline, text = verdict(run)
+    headline, text = outcome(run)
     box = {"diverged": st.error, "stopped": st.warning}.get(run.status, st.success)
     box(f"**{markdown(headline)}** {markdown(text)}")
     if run.status == "diverged" and st.button(

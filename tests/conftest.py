@@ -8,9 +8,10 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from linreg.cli import main
-from linreg.preparation import prepare
 from linreg.reading import read
-from linreg.settings import Spec
+from linreg.solving.optimum import solve
+from linreg.solving.preparation import prepare
+from linreg.terms.spec import Spec
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -75,9 +76,9 @@ def shops():
 
 
 @pytest.fixture
-def problem_of():
-    """The problem for a file or a DataFrame, with the keywords of a Spec."""
-    return lambda table, **spec: prepare(read(table), Spec(**spec))
+def optimum_of():
+    """The optimum for a file or a DataFrame, with the keywords of a Spec."""
+    return lambda table, **spec: solve(prepare(read(table), Spec(**spec)))
 
 
 @pytest.fixture

@@ -1,14 +1,33 @@
-"""Writing a file so that it is either complete or untouched, and never over one in use."""
+"""Which files a folder offers, and writing one whole or not at all, never over one in use."""
 
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from shutil import copymode
 from typing import BinaryIO
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".gz"}
+_TEXT_SUFFIXES = {".txt", ".dat", ".data", ""}
+
+
+def tables_in(folder: Path) -> list[Path]:
+    """The files that make up a folder's table, in the order of their names."""
+    files = [
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and path.stat().st_size
+        and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts)
+    ]
+    tables = [path for path in files if path.suffix.lower() in _TABLE_SUFFIXES]
+    tables = tables or [path for path in files if path.suffix.lower() in _TEXT_SUFFIXES]
+    return sorted(tables, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
 
 @contextmanager
@@ -49,12 +68,10 @@ def refuse_overwriting(sources: Iterable[object], outputs: Iterable[str | Path |
         if not isinstance(output, str | PathLike):
             raise InputError(f"Name a file to write, not {output!r}.")
         path = Path(output).expanduser().resolve()
-        is_table = path.is_file() and path.suffix.lower() not in (".json", ".html", ".htm")
-        if any(
-            path == other
-            or (is_table and path.is_relative_to(other))
-            or (path.is_file() and other.exists() and path.samefile(other))
-            for other in taken
+        tables = (table for other in taken if other.is_dir() for table in tables_in(other))
+        if path in taken or any(
+            path.is_file() and other.exists() and path.samefile(other)
+            for other in chain(taken, tables)
         ):
             raise InputError(
                 f"Writing {output} would overwrite a file in use. Choose another name."

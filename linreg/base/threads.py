@@ -1,20 +1,23 @@
 """When to use every core, and when not to."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import chain, islice
 from threading import Lock
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 
 T = TypeVar("T")
 U = TypeVar("U")
 
+THREADS = min(os.cpu_count() or 1, 16)
 THREADED_FROM_COLUMNS = 1_000
 
 _lock, _limit, _holders = Lock(), ExitStack(), set[object]()
@@ -32,13 +35,24 @@ def claim_polars() -> None:
         )
 
 
-def in_threads(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
-    """`map` on every core, for work that releases the interpreter lock."""
-    if len(items) < 2:
-        yield from map(function, items)
+def in_threads(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+    """`map` on every core, for work that releases the interpreter lock.
+
+    Only a few items are taken ahead, so that few are in memory at once.
+    """
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(function, first)
         return
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
-        yield from pool.map(function, items)
+    with ThreadPoolExecutor(THREADS) as pool:
+        waiting: deque[Future[U]] = deque()
+        for item in chain(first, items):
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > 2 * THREADS:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
 
 
 @contextmanager

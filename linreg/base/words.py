@@ -1,14 +1,11 @@
 """Numbers and lists as a person would write them."""
 
-from __future__ import annotations
-
 import itertools
 import math
-from collections.abc import Container, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Container, Iterable, Mapping, Sequence
+from typing import Any
 
-if TYPE_CHECKING:
-    from linreg.reading.table import Style
+from linreg.base.values import Style
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -105,9 +102,13 @@ def rows(numbers: Sequence[int], most: int = 5, total: int | None = None) -> str
     return f"row{'s' * ((total or len(numbers)) > 1)} {listing(numbers, most, total)}"
 
 
-def quoted(names: Sequence[str], most: int = 5) -> str:
-    """A listing of the user's own names, each in quotation marks."""
-    return listing([f"“{name}”" for name in names], most)
+def quoted(names: Iterable[object], most: int = 5, word: str = "and") -> str:
+    """A listing of the user's own names or cells, each in quotation marks."""
+    return listing([f"“{clipped(str(name))}”" for name in names], most, word=word)
+
+
+def clipped(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def defined(value: Any) -> Any:

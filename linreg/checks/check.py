@@ -7,97 +7,105 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linreg import words
+from linreg.base import words
+from linreg.base.errors import InputError
+from linreg.base.threads import blas_for
 from linreg.checks import effects, findings, inference, missing
 from linreg.checks.diagnostics import ALONE, evenly_spaced, row_table
 from linreg.checks.findings import Finding
 from linreg.checks.sample import SampleFit, fit_sample
 from linreg.checks.shape import Unevenness, error_shape, unevenness
 from linreg.checks.validation import CrossValidation, Forecast, forecast
-from linreg.errors import InputError
-from linreg.errorshape import ErrorShape
-from linreg.problem import Problem
-from linreg.threads import blas_for
-from linreg.verdict import equation, size_of
+from linreg.model.errorshape import ErrorShape
+from linreg.solving.optimum import Optimum
+from linreg.solving.problem import Problem
+from linreg.terms.wording import equation, size_of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Check:
     """The statistics of a problem's exact solution, whichever method trained the model."""
 
-    problem: Problem
+    optimum: Optimum
     robust: bool = False
     seed: int = 0
     level: float = 0.95
 
     def __post_init__(self) -> None:
-        if self.problem.solution is None:
+        if self.optimum.solution is None:
             raise InputError(
                 "The checks need the exact solution, and this model is too wide to have one. "
                 "Use the normal equation, or fewer inputs."
             )
 
+    def __repr__(self) -> str:
+        return f"<Check: {self.verdict[0]}>"
+
+    @property
+    def problem(self) -> Problem:
+        return self.optimum.problem
+
     @cached_property
     def terms(self) -> pd.DataFrame:
-        return inference.term_table(self.problem, self._covariance, self.level)
+        return inference.term_table(self.optimum, self._covariance, self.level)
 
     @cached_property
     def statistics(self) -> dict[str, float]:
-        return inference.model_table(self.problem, self._covariance)
+        return inference.model_table(self.optimum, self._covariance)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return row_table(self.problem)
+        return row_table(self.optimum)
 
     @cached_property
     def held_out(self) -> CrossValidation:
-        return CrossValidation(self.problem, self.seed)
+        return CrossValidation(self.optimum, self.seed)
 
     @cached_property
     def forecast(self) -> Forecast | None:
-        return forecast(self.problem)
+        return forecast(self.optimum)
 
     @property
     def equation(self) -> str:
-        return equation(self.problem.design, np.asarray(self.problem.coefficients))
+        return equation(self.optimum.design, self.optimum.coefficients)
 
     @cached_property
     def effects(self) -> list[str]:
-        return effects.sentences(self.problem, self._covariance, self.level)
+        return effects.sentences(self.optimum, self._covariance, self.level)
 
     @cached_property
     def findings(self) -> list[Finding]:
-        problem = self.problem
+        optimum = self.optimum
         # With the target among the inputs, no other warning would mean anything.
-        if disguised := list(findings.disguised_target(problem)):
+        if disguised := list(findings.disguised_target(optimum)):
             return disguised
         found = list(self._faulty_rows.values())
-        if problem.perfect or not problem.exact.degrees_of_freedom:
+        if optimum.perfect or not optimum.exact.degrees_of_freedom:
             return found
         fit = self._sample
         # What is left once the faulty rows are out may be mere rounding, which has no shape.
-        if np.mean(fit.residuals**2) > 1e-20 * problem.baseline_cost:
-            with blas_for(len(problem.exact.theta)):
-                found += missing.curvature(problem, fit)
-                found += missing.interaction(problem, fit)
-            found += findings.uneven_spread(problem, fit, self._unevenness, self.robust)
-            found += findings.few_rows(problem, fit)
-        return [*found, *findings.collinearity(problem)]
+        if np.mean(fit.residuals**2) > 1e-20 * optimum.problem.baseline_cost:
+            with blas_for(len(optimum.exact.theta)):
+                found += missing.curvature(optimum, fit)
+                found += missing.interaction(optimum, fit)
+            found += findings.uneven_spread(optimum, fit, self._unevenness, self.robust)
+            found += findings.few_rows(optimum, fit)
+        return [*found, *findings.collinearity(optimum)]
 
     @cached_property
     def error_shape(self) -> ErrorShape:
         if not self._faulty_rows:
-            return error_shape(self.problem, self.rows, self._sample, self._unevenness)
-        whole = fit_sample(self.problem)
-        return error_shape(self.problem, self.rows, whole, unevenness(self.problem, whole))
+            return error_shape(self.optimum, self.rows, self._sample, self._unevenness)
+        whole = fit_sample(self.optimum)
+        return error_shape(self.optimum, self.rows, whole, unevenness(self.optimum, whole))
 
     @cached_property
     def verdict(self) -> tuple[str, str]:
         """A headline, and the sentences under it."""
-        problem, target = self.problem, self.problem.design.target
-        if not problem.exact.degrees_of_freedom:
+        optimum, target = self.optimum, self.optimum.design.target
+        if not optimum.exact.degrees_of_freedom:
             return "Too few rows to tell.", "Any model this size passes through all these rows."
-        if problem.perfect:
+        if optimum.perfect:
             return "The model fits every row exactly.", (
                 f"Measured data never does that, so “{target.name}” was probably calculated from "
                 "these inputs."
@@ -109,13 +117,13 @@ class Check:
             f"{size_of(target, error)}, against {size_of(target, of_mean)} for always guessing the "
             f"average. Large misses weigh most in that; half are below {self._median_miss}."
         )
-        if error > 1.5 * (fitted := float(np.sqrt(2 * problem.exact.cost))):
+        if error > 1.5 * (fitted := float(np.sqrt(2 * optimum.cost))):
             text += (
                 f" On the rows it was fitted to it misses by only {size_of(target, fitted)}, "
                 "which is a sign of overfitting."
             )
-        if problem.spec.exclude:
-            text += f" That is with {words.count(len(problem.spec.exclude), 'row')} left out."
+        if optimum.spec.exclude:
+            text += f" That is with {words.count(len(optimum.spec.exclude), 'row')} left out."
         if future := self.forecast:
             text += (
                 f" Trained on the rows before {future.cutoff}, it misses the later ones by "
@@ -132,7 +140,7 @@ class Check:
 
     @cached_property
     def on_unseen_rows(self) -> list[str]:
-        held_out, target = self.held_out, self.problem.design.target
+        held_out, target = self.held_out, self.optimum.design.target
 
         def against(errors: CrossValidation | Forecast) -> str:
             own, of_mean = size_of(target, errors.error), size_of(target, errors.error_of_mean)
@@ -155,11 +163,11 @@ class Check:
     def explanations(self) -> list[str]:
         """Why some statistics are missing, and how held-out rows were treated."""
         notes = []
-        if aside := [term.name for term in self.problem.design.terms if term.redundant]:
+        if aside := [term.name for term in self.optimum.design.terms if term.redundant]:
             notes.append(f"No statistics for {words.quoted(aside)}: set aside as redundant.")
-        if not self.problem.exact.degrees_of_freedom:
+        if not self.optimum.exact.degrees_of_freedom:
             notes.append("No standard errors or tests: there are as many coefficients as rows.")
-        elif self.problem.perfect:
+        elif self.optimum.perfect:
             notes.append("No t, p, F or Cook's distance: a perfect fit has no errors to measure.")
         elif alone := self.rows.index[self.rows["leverage"] >= ALONE].tolist():
             robust = ", and what rests on it has no robust standard error or F" * self.robust
@@ -201,7 +209,7 @@ class Check:
     @cached_property
     def _median_miss(self) -> str:
         """Of each row had the fit not seen it, in the target's own units even if it is logged."""
-        target, rows = self.problem.design.target, evenly_spaced(self.problem, self.rows, 50_000)
+        target, rows = self.optimum.design.target, evenly_spaced(self.optimum, self.rows, 50_000)
         actual = (rows["fitted"] + rows["residual"]).to_numpy()
         held_out = (rows["residual"] / np.maximum(1 - rows["leverage"], 1 - ALONE)).to_numpy()
         misses = np.abs(target.restore(actual) - target.restore(actual - held_out))
@@ -209,17 +217,17 @@ class Check:
 
     @cached_property
     def _covariance(self) -> inference.Covariance:
-        return inference.covariance(self.problem, self.robust)
+        return inference.covariance(self.optimum, self.robust)
 
     @cached_property
     def _faulty_rows(self) -> dict[int, Finding]:
-        return findings.influential_rows(self.problem, self.rows)
+        return findings.influential_rows(self.optimum, self.rows)
 
     @cached_property
     def _sample(self) -> SampleFit:
         """Without the faulty rows, so that one mistyped cell raises one warning, not three."""
-        return fit_sample(self.problem, self._faulty_rows)
+        return fit_sample(self.optimum, self._faulty_rows)
 
     @cached_property
     def _unevenness(self) -> Unevenness | None:
-        return unevenness(self.problem, self._sample)
+        return unevenness(self.optimum, self._sample)

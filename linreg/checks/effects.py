@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import islice, product
 
 import numpy as np
-from scipy.special import stdtrit
 
-from linreg import words
+from linreg.base import words
 from linreg.checks.inference import Covariance
-from linreg.design import Variable
-from linreg.problem import Problem
+from linreg.solving.least_squares import critical_t
+from linreg.solving.optimum import Optimum
+from linreg.terms.variables import Variable
 
 MOST = 1_000
 
@@ -29,37 +29,37 @@ class _Effect:
     cases: list[tuple[int, dict[str, float]]]
 
 
-def sentences(problem: Problem, spread: Covariance, level: float) -> list[str]:
-    design, effects = problem.design, list(islice(_effects(problem), MOST))
+def sentences(optimum: Optimum, spread: Covariance, level: float) -> list[str]:
+    design, effects = optimum.design, list(islice(_effects(optimum), MOST))
     cases = [case for effect in effects for case in effect.cases]
     values = {
         variable.name: np.array([case.get(variable.name, variable.typical) for _, case in cases])
         for variable in design.active_inputs
     }
-    signed = problem.basis.matrix(values) * np.array([sign for sign, _ in cases])[:, None]
+    signed = optimum.problem.basis.matrix(values) * np.array([sign for sign, _ in cases])[:, None]
     contrasts = np.add.reduceat(signed, np.cumsum([0, *(len(e.cases) for e in effects[:-1])]))
-    t = stdtrit(problem.exact.degrees_of_freedom, (1 + level) / 2)
-    margins = t * spread.std_errors(contrasts) * (not problem.perfect)
+    t = critical_t(optimum.exact.degrees_of_freedom, level)
+    margins = t * spread.std_errors(contrasts) * (not optimum.perfect)
     return [
         f"{effect.before} {_size(design.target, size, margin, effect.what)}{effect.after}."
         for effect, contrast, size, margin in zip(
-            effects, contrasts, contrasts @ problem.exact.theta, margins, strict=True
+            effects, contrasts, contrasts @ optimum.exact.theta, margins, strict=True
         )
         if contrast.any()
     ]
 
 
-def _effects(problem: Problem) -> Iterator[_Effect]:
-    inputs = {variable.name: variable for variable in problem.design.active_inputs}
-    pairs = [(a, b) for a, b in problem.spec.interactions if a in inputs and b in inputs]
-    changes = {name: _changes(problem, variable) for name, variable in inputs.items()}
+def _effects(optimum: Optimum) -> Iterator[_Effect]:
+    inputs = {variable.name: variable for variable in optimum.design.active_inputs}
+    pairs = [(a, b) for a, b in optimum.spec.interactions if a in inputs and b in inputs]
+    changes = {name: _changes(optimum, variable) for name, variable in inputs.items()}
     for name, own in changes.items():
         partners = [inputs[b if a == name else a] for a, b in pairs if name in (a, b)]
         given = words.listing([f"“{v.name}” at {v.show(v.typical, 3)}" for v in partners])
         for text, old, new in own:
             yield _Effect(
                 text[0].upper() + text[1:],
-                f"“{problem.design.target.name}”",
+                f"“{optimum.design.target.name}”",
                 given and f", with {given}",
                 [(1, {name: new}), (-1, {name: old})],
             )
@@ -70,7 +70,7 @@ def _effects(problem: Problem) -> Iterator[_Effect]:
             yield _Effect(f"The effect of {first} depends on “{b}”: {second}", "it", "", cases)
 
 
-def _changes(problem: Problem, variable: Variable) -> list[Change]:
+def _changes(optimum: Optimum, variable: Variable) -> list[Change]:
     name, typical = f"“{variable.name}”", variable.typical
     if variable.kind == "category":
         baseline, *others = variable.levels
@@ -78,8 +78,8 @@ def _changes(problem: Problem, variable: Variable) -> list[Change]:
             (f"{name} being “{level}” rather than “{baseline}”", 0, position)
             for position, level in enumerate(others, start=1)
         ]
-    values = problem.sample.values[variable.name]
-    if variable.name in problem.design.powers:
+    values = optimum.problem.sample.values[variable.name]
+    if variable.name in optimum.design.powers:
         stops = np.unique(np.quantile(values, [0.1, 0.5, 0.9], method="nearest"))
         stops = stops if len(stops) > 1 else np.array([variable.low, variable.high])
         return [

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtr
 
-from linreg import words
+from linreg.base import words
 from linreg.checks.diagnostics import WORST_ROWS, residuals
 from linreg.checks.inference import inflation
 from linreg.checks.sample import SampleFit
 from linreg.checks.shape import SIGNIFICANT, Unevenness
-from linreg.design import Variable
-from linreg.problem import Problem
-from linreg.settings import Spec
-from linreg.verdict import size_of
+from linreg.solving.optimum import Optimum
+from linreg.terms.spec import Spec
+from linreg.terms.variables import Variable
+from linreg.terms.wording import size_of
 
 MOST_OF_A_KIND = 3
 
@@ -31,20 +31,23 @@ class Finding:
     """The model with that fix made; None where the fix is robust standard errors, or more data."""
 
 
-def influential_rows(problem: Problem, rows: pd.DataFrame) -> dict[int, Finding]:
+def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]:
     """Rows that fit far worse than chance allows and that also change the answer."""
-    solution, design, target = problem.exact, problem.design, problem.design.target
-    spare, first = solution.degrees_of_freedom, int(design.intercept)
-    if spare < 3:
+    solution, design, target = optimum.exact, optimum.design, optimum.design.target
+    degrees_of_freedom, first = solution.degrees_of_freedom, int(design.intercept)
+    if degrees_of_freedom < 3:
         return {}
     worst = rows.nlargest(WORST_ROWS, "cooks_distance")
-    worst = worst[2 * stdtr(spare - 1, -worst["studentised"].abs()) * problem.rows < SIGNIFICANT]
+    worst = worst[
+        2 * stdtr(degrees_of_freedom - 1, -worst["studentised"].abs()) * optimum.problem.rows
+        < SIGNIFICANT
+    ]
     if worst.empty:
         return {}
-    block = problem.take(worst["position"])
-    matrix, _, missed = residuals(problem, block)
-    directions = problem.basis.directions_to_user(solution.inverse_factor)[first:]
-    estimates, found = np.asarray(problem.coefficients)[first:], {}
+    block = optimum.problem.take(worst["position"])
+    matrix, _, missed = residuals(optimum, block)
+    directions = optimum.problem.basis.directions_to_user(solution.inverse_factor)[first:]
+    estimates, found = optimum.coefficients[first:], {}
     for row, facts in worst.iterrows():
         at = block.index.get_loc(row)
         moves = (
@@ -62,50 +65,52 @@ def influential_rows(problem: Problem, rows: pd.DataFrame) -> dict[int, Finding]
                 f"Without it the residual error would be {size_of(target, error)}, not "
                 f"{size_of(target, solution.residual_error)}.",
                 f"Leave out row {row}",
-                replace(problem.spec, exclude=(*problem.spec.exclude, int(row))),
+                replace(optimum.spec, exclude=(*optimum.spec.exclude, int(row))),
             )
     return dict(list(found.items())[:MOST_OF_A_KIND])
 
 
-def disguised_target(problem: Problem) -> Iterator[Finding]:
+def disguised_target(optimum: Optimum) -> Iterator[Finding]:
     """An input that all but equals the target, and leaves nothing to inputs that do predict it."""
-    design, summary = problem.design, problem.summary
+    design, summary = optimum.design, optimum.problem.summary
     assert summary
-    spare, others = problem.exact.degrees_of_freedom, len(design.kept) - 1
-    if len(design.active_inputs) < 2 or spare < 5:
+    degrees_of_freedom, others = optimum.exact.degrees_of_freedom, len(design.kept) - 1
+    if len(design.active_inputs) < 2 or degrees_of_freedom < 5:
         return
     shares = summary.explained_alone
     j = int(np.argmax(shares))
     if shares[j] < 0.99 or len(design.kept[j].factors) > 1:
         return
-    total, full = problem.rows * summary.spread[-1] ** 2, summary.factor[-1, -1] ** 2
+    total, full = optimum.problem.rows * summary.spread[-1] ** 2, summary.factor[-1, -1] ** 2
     rest = summary.select([k for k in range(len(shares)) if k != j]).factor[-1, -1] ** 2
     alone = max(total * (1 - shares[j]), full)
     exact = alone < 1e-9 * total
-    rest_predicts = p_value(total, rest, others, spare + 1) < SIGNIFICANT and rest < 0.9 * total
-    if exact or (rest_predicts and p_value(alone, full, others, spare) > SIGNIFICANT):
+    rest_predicts = (
+        p_value(total, rest, others, degrees_of_freedom + 1) < SIGNIFICANT and rest < 0.9 * total
+    )
+    if exact or (rest_predicts and p_value(alone, full, others, degrees_of_freedom) > SIGNIFICANT):
         name, target = design.kept[j].factors[0].input, design.target
         yield Finding(
             "disguise",
             f"“{name}” alone explains {words.number(100 * min(shares[j], 1), 5)}% of "
             f"“{target.name}” and leaves nothing to the other inputs, so it may be the target in "
             f"disguise. If it is not known in advance, expect a typical miss of "
-            f"{size_of(target, np.sqrt(rest / problem.rows))}, not "
-            f"{size_of(target, np.sqrt(full / problem.rows))}.",
+            f"{size_of(target, np.sqrt(rest / optimum.problem.rows))}, not "
+            f"{size_of(target, np.sqrt(full / optimum.problem.rows))}.",
             f"Drop “{name}”",
-            problem.spec.without(name),
+            optimum.spec.without(name),
         )
 
 
 def uneven_spread(
-    problem: Problem, fit: SampleFit, spread: Unevenness | None, robust: bool
+    optimum: Optimum, fit: SampleFit, spread: Unevenness | None, robust: bool
 ) -> Iterator[Finding]:
     if not spread:
         return
-    target, spec = problem.design.target, problem.spec
+    target, spec = optimum.design.target, optimum.spec
     low, high = "for low predictions", "for high ones"
     if spread.input:
-        variable = problem.design.inputs[spread.input]
+        variable = optimum.design.inputs[spread.input]
         ends = [f"“{level}”" for level in variable.levels] or ["low", "high"]
         low, high = f"where “{spread.input}” is {ends[0]}", f"where it is {ends[1]}"
     text = (
@@ -135,16 +140,16 @@ def _logarithm_predicts_as_well(target: Variable, fit: SampleFit) -> bool:
     return bool(np.sqrt(np.mean(errors**2)) < 1.1 * fit.error)
 
 
-def collinearity(problem: Problem) -> Iterator[Finding]:
+def collinearity(optimum: Optimum) -> Iterator[Finding]:
     """The plain input whose effect is blurred most by moving together with others."""
-    design, solution = problem.design, problem.exact
+    design, solution = optimum.design, optimum.exact
     first, inverse = int(design.intercept), solution.inverse_factor
     owners = [term.factors[0].input for term in design.kept]
     uses = pd.Series([name for term in design.kept for name in term.inputs]).value_counts()
     plain = (uses[owners] == 1).to_numpy()
     sizes = np.linalg.norm(inverse, axis=1)[first:]
     unsure = np.abs(solution.theta[first:]) < 5 * solution.residual_error * sizes
-    factors = np.where(plain & unsure, inflation(problem)[first:], 0)
+    factors = np.where(plain & unsure, inflation(optimum)[first:], 0)
     j = len(factors) - 1 - int(np.argmax(factors[::-1].round(6)))
     if factors[j] < 10 or len(design.active_inputs) < 2:
         return
@@ -157,17 +162,18 @@ def collinearity(problem: Problem) -> Iterator[Finding]:
         f"which makes the range of its effect {words.number(np.sqrt(factors[j]), 2)} times as "
         "wide. Predictions hold, but the separate effects do not.",
         f"Drop “{name}”",
-        problem.spec.without(name),
+        optimum.spec.without(name),
     )
 
 
-def few_rows(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
-    design, spec, target = problem.design, problem.spec, problem.design.target
+def few_rows(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
+    design, spec, target = optimum.design, optimum.spec, optimum.design.target
     size, training = len(design.parameter_names), float(np.sqrt(np.mean(fit.residuals**2)))
-    if problem.rows >= 4 * size or not 1.4 * training < fit.error < np.inf:
+    if optimum.problem.rows >= 4 * size or not 1.4 * training < fit.error < np.inf:
         return
     text = (
-        f"{problem.rows} rows are few for {words.count(size, 'coefficient')}: the typical miss is "
+        f"{optimum.problem.rows} rows are few for {words.count(size, 'coefficient')}: "
+        "the typical miss is "
         f"{size_of(target, training)} on the rows fitted, but {size_of(target, fit.error)} on a "
         "row held out."
     )
@@ -180,7 +186,7 @@ def few_rows(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
             replace(spec, degree=lower, degrees={}),
         )
     elif len(design.active_inputs) > 1:
-        t = np.abs(problem.exact.theta) / np.linalg.norm(problem.exact.inverse_factor, axis=1)
+        t = np.abs(optimum.exact.theta) / np.linalg.norm(optimum.exact.inverse_factor, axis=1)
         owners = [term.factors[0].input for term in design.kept]
         weakest = pd.Series(t[int(design.intercept) :]).groupby(owners).max().idxmin()
         yield Finding("few rows", text, f"Drop “{weakest}”, the weakest", spec.without(weakest))
@@ -188,10 +194,16 @@ def few_rows(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
         yield Finding("few rows", text + " Only more rows will help.")
 
 
-def p_value(before: float, after: float, added: int, spare: int) -> float:
+def p_value(before: float, after: float, added: int, degrees_of_freedom: int) -> float:
     """Of the F test that `added` terms cut the sum of squares only by chance."""
     return (
-        float(fdtrc(added, spare, max(before - after, 0) / added / (after / spare)))
+        float(
+            fdtrc(
+                added,
+                degrees_of_freedom,
+                max(before - after, 0) / added / (after / degrees_of_freedom),
+            )
+        )
         if after
         else 0.0
     )

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.blocks import Block
-from linreg.design import Array, Design
-from linreg.selection import PlacedPart, Selection, complete_blocks
-from linreg.solution import Solution, redundant_terms, solve
-from linreg.summary import Summary, merge, summarise
-from linreg.threads import in_threads
+from linreg.base.threads import in_threads
+from linreg.base.values import Array
+from linreg.rows.blocks import Block
+from linreg.rows.selection import PlacedPart, Selection, complete_blocks
+from linreg.solving.least_squares import Solution, least_squares, redundant_terms
+from linreg.solving.summary import Summary, merge, summarise
+from linreg.terms.design import Design
 
 FOLDS = 10
 
@@ -86,7 +87,7 @@ def trial(seen: Summary, unseen: Summary, origin: Array, intercept: bool) -> Tri
     mean = float(seen.mean[-1] - origin[-1])
     redundant = redundant_terms(seen, intercept)
     terms = [j for j in range(len(origin) - 1) if j not in redundant]
-    solution = solve(seen.select(terms) if redundant else seen, intercept)
+    solution = least_squares(seen.select(terms) if redundant else seen, intercept)
     return Trial(
         solution, [0] * intercept + [j + intercept for j in terms], unseen, intercept, mean
     )

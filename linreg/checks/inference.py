@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtr, stdtrit
+from scipy.special import fdtrc, stdtr
 
+from linreg.base.values import Array
 from linreg.checks.diagnostics import ALONE, residuals
-from linreg.design import Array
-from linreg.problem import Problem
-from linreg.summary import invert, triangular
-from linreg.terms import INTERCEPT
+from linreg.solving.least_squares import critical_t
+from linreg.solving.optimum import Optimum
+from linreg.solving.summary import invert, triangular
+from linreg.terms.design import INTERCEPT
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,15 @@ class Covariance:
         return np.where(undefined > 1e-6 * np.maximum(scale, errors), np.nan, errors)
 
 
-def covariance(problem: Problem, robust: bool) -> Covariance:
+def covariance(optimum: Optimum, robust: bool) -> Covariance:
     """Classical, or MacKinnon and White's HC3, which allows for uneven spread."""
-    solution = problem.exact
+    solution = optimum.exact
     inverse, size = solution.inverse_factor, len(solution.theta)
     if not robust:
         return Covariance(solution.residual_error * inverse, np.empty((size, 0)))
     meat, alone = np.zeros((size, size)), []
-    for block in problem.blocks():
-        matrix, _, missed = residuals(problem, block)
+    for block in optimum.problem.blocks():
+        matrix, _, missed = residuals(optimum, block)
         whitened = matrix @ inverse
         leverage = np.einsum("ij,ij->i", whitened, whitened)
         usable = leverage < ALONE
@@ -47,54 +48,56 @@ def covariance(problem: Problem, robust: bool) -> Covariance:
     return Covariance(inverse @ meat.T, solution.residual_error * inverse @ np.vstack(alone).T)
 
 
-def term_table(problem: Problem, spread: Covariance, level: float) -> pd.DataFrame:
+def term_table(optimum: Optimum, spread: Covariance, level: float) -> pd.DataFrame:
     """A row for the intercept, if any, and for each term; NaN where a statistic is undefined."""
-    design, spare = problem.design, problem.exact.degrees_of_freedom
-    estimate = np.asarray(problem.coefficients)
-    error = spread.std_errors(problem.basis.directions_to_user(np.eye(len(estimate))))
-    t = estimate / np.where(problem.perfect, np.nan, error)
-    margin = stdtrit(spare, (1 + level) / 2) * error
+    design, degrees_of_freedom = optimum.design, optimum.exact.degrees_of_freedom
+    estimate = optimum.coefficients
+    error = spread.std_errors(optimum.problem.basis.directions_to_user(np.eye(len(estimate))))
+    t = estimate / np.where(optimum.perfect, np.nan, error)
+    margin = critical_t(degrees_of_freedom, level) * error
     table = pd.DataFrame(
         {
             "estimate": estimate,
             "std_error": error,
             "t": t,
-            "p": 2 * stdtr(spare, -np.abs(t)),
+            "p": 2 * stdtr(degrees_of_freedom, -np.abs(t)),
             "lower": estimate - margin,
             "upper": estimate + margin,
-            "vif": inflation(problem),
+            "vif": inflation(optimum),
         },
-        index=np.flatnonzero([True] * design.intercept + [not t.redundant for t in design.terms]),
+        index=np.flatnonzero(design.is_kept),
     )
     names = [INTERCEPT] * design.intercept + [term.name for term in design.terms]
     return table.reindex(range(len(names))).set_axis(pd.Index(names, name="term"))
 
 
-def inflation(problem: Problem) -> Array:
+def inflation(optimum: Optimum) -> Array:
     """Each parameter's variance inflation: 1 / (1 − R²) of its term on the others."""
-    solution, first = problem.exact, int(problem.design.intercept)
-    rows = problem.basis.directions_to_user(solution.inverse_factor)[first:]
-    columns = (solution.factor @ problem.design.from_user(np.eye(len(solution.theta))))[first:]
+    solution, first = optimum.exact, int(optimum.design.intercept)
+    rows = optimum.problem.basis.directions_to_user(solution.inverse_factor)[first:]
+    columns = (solution.factor @ optimum.design.from_user(np.eye(len(solution.theta))))[first:]
     found = np.sum(rows**2, axis=1) * np.sum(columns[:, first:] ** 2, axis=0)
     return np.concatenate([[np.nan] * first, found])
 
 
-def model_table(problem: Problem, spread: Covariance) -> dict[str, float]:
-    solution, first = problem.exact, int(problem.design.intercept)
-    spare, terms = solution.degrees_of_freedom, len(problem.design.kept)
-    unexplained = solution.cost / problem.baseline_cost
+def model_table(optimum: Optimum, spread: Covariance) -> dict[str, float]:
+    solution, first = optimum.exact, int(optimum.design.intercept)
+    degrees_of_freedom, terms = solution.degrees_of_freedom, len(optimum.design.kept)
+    unexplained = solution.cost / optimum.problem.baseline_cost
     f = np.nan
-    if spare and not problem.perfect and not spread.unknown.size:
+    if degrees_of_freedom and not optimum.perfect and not spread.unknown.size:
         # Wald's test that every term is zero; with classical errors it is the usual F.
         root = triangular(spread.root[first:].T)
         if np.diagonal(root).all():
             f = float(np.sum((solution.theta[first:] @ invert(root)) ** 2) / terms)
     return {
-        "rows": problem.rows,
-        "degrees_of_freedom": spare,
+        "rows": optimum.problem.rows,
+        "degrees_of_freedom": degrees_of_freedom,
         "r_squared": 1 - unexplained,
-        "adjusted_r_squared": 1 - unexplained * (problem.rows - first) / spare if spare else np.nan,
+        "adjusted_r_squared": 1 - unexplained * (optimum.problem.rows - first) / degrees_of_freedom
+        if degrees_of_freedom
+        else np.nan,
         "f": f,
-        "f_p": float(fdtrc(terms, spare, f)),
+        "f_p": float(fdtrc(terms, degrees_of_freedom, f)),
         "residual_error": solution.residual_error,
     }

@@ -6,22 +6,23 @@ from itertools import combinations
 
 import numpy as np
 
+from linreg.base.values import Array
 from linreg.checks.findings import Finding, p_value
 from linreg.checks.sample import SampleFit
 from linreg.checks.shape import SIGNIFICANT
-from linreg.design import Array, Variable
-from linreg.problem import Problem
-from linreg.settings import MAX_DEGREE
-from linreg.verdict import size_of
+from linreg.solving.optimum import Optimum
+from linreg.terms.spec import MAX_DEGREE
+from linreg.terms.variables import Variable
+from linreg.terms.wording import size_of
 
 WORTHWHILE = 0.05
 """The share of the held-out error that a new term must cut to be suggested."""
 
 
-def curvature(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
+def curvature(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
     """The input whose next power or two would cut the held-out error most."""
-    spec, target = problem.spec, problem.design.target
-    numeric = [v for v in problem.design.active_inputs if v.kind != "category"]
+    spec, target = optimum.spec, optimum.design.target
+    numeric = [v for v in optimum.design.active_inputs if v.kind != "category"]
     best, lowest = None, (1 - WORTHWHILE) * fit.error
     for variable in numeric:
         x = variable.transform(fit.block.values[variable.name])
@@ -44,10 +45,10 @@ def curvature(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
         )
 
 
-def interaction(problem: Problem, fit: SampleFit) -> Iterator[Finding]:
+def interaction(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
     """The pair among the strongest inputs whose product would cut the held-out error most."""
-    spec, target = problem.spec, problem.design.target
-    inputs = [v for v in problem.strongest_inputs if len(v.levels) <= 5][:5]
+    spec, target = optimum.spec, optimum.design.target
+    inputs = [v for v in optimum.problem.strongest_inputs if len(v.levels) <= 5][:5]
     pairs = [
         (a, b)
         for a, b in combinations(inputs, 2)
@@ -80,7 +81,9 @@ def _cut(target: Variable, before: float, after: float) -> str:
 
 def _is_better(larger: SampleFit, fit: SampleFit, tries: int) -> bool:
     """Whether more terms help beyond chance, allowing for how many candidates were tried."""
-    added = fit.spare - larger.spare
-    if not added or larger.spare < 2:
+    added = fit.degrees_of_freedom - larger.degrees_of_freedom
+    if not added or larger.degrees_of_freedom < 2:
         return False
-    return p_value(fit.squares, larger.squares, added, larger.spare) * tries < SIGNIFICANT
+    return (
+        p_value(fit.squares, larger.squares, added, larger.degrees_of_freedom) * tries < SIGNIFICANT
+    )

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import qr
 
-from linreg.blocks import Block
+from linreg.base.threads import blas_for
+from linreg.base.values import Array
 from linreg.checks.diagnostics import ALONE, residuals
-from linreg.design import Array
-from linreg.problem import Problem
-from linreg.threads import blas_for
+from linreg.rows.blocks import Block
+from linreg.solving.optimum import Optimum
 
 MAX_ROWS = 20_000
 MAX_WORK = 1e9
@@ -30,7 +30,7 @@ class SampleFit:
     """More such columns, for terms that are being tried."""
 
     @property
-    def spare(self) -> int:
+    def degrees_of_freedom(self) -> int:
         return len(self.block) - self.span.shape[1] - len(self.added)
 
     @cached_property
@@ -71,11 +71,13 @@ class SampleFit:
         return fit
 
 
-def fit_sample(problem: Problem, without: Collection[int] = ()) -> SampleFit:
-    size = len(problem.design.parameter_names)
-    block = problem.draw(int(np.clip(MAX_WORK / size**2, min(4 * size, MAX_ROWS), MAX_ROWS)))
+def fit_sample(optimum: Optimum, without: Collection[int] = ()) -> SampleFit:
+    size = len(optimum.design.parameter_names)
+    block = optimum.problem.draw(
+        int(np.clip(MAX_WORK / size**2, min(4 * size, MAX_ROWS), MAX_ROWS))
+    )
     block = block.take(~block.index.isin(list(without)))
-    matrix, fitted, missed = residuals(problem, block)
+    matrix, fitted, missed = residuals(optimum, block)
     sizes = np.linalg.norm(matrix, axis=0)
     with blas_for(size):
         span, factor, _ = qr(matrix / np.where(sizes, sizes, 1), mode="economic", pivoting=True)

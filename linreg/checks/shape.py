@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from linreg.base.values import Array
 from linreg.checks.diagnostics import ALONE
 from linreg.checks.sample import SampleFit
-from linreg.design import Array
-from linreg.errorshape import LEVELS, ErrorShape
-from linreg.problem import Problem
+from linreg.model.errorshape import LEVELS, ErrorShape
+from linreg.solving.optimum import Optimum
 
 SIGNIFICANT = 0.001
 """Each test raises a false alarm on about one clean table in a thousand."""
@@ -34,12 +34,12 @@ class Unevenness:
         return max(self.low, self.high) / max(min(self.low, self.high), 1e-300)
 
 
-def unevenness(problem: Problem, fit: SampleFit) -> Unevenness | None:
+def unevenness(optimum: Optimum, fit: SampleFit) -> Unevenness | None:
     """The spread that differs most, if by rank correlation it is no accident, and is large."""
     errors = np.abs(fit.held_out) * np.sqrt(1 - fit.leverage[fit.usable])
     if len(errors) < 20:
         return None
-    numeric = [v.name for v in problem.design.active_inputs if len(v.levels) <= 2]
+    numeric = [v.name for v in optimum.design.active_inputs if len(v.levels) <= 2]
     along = {None: fit.fitted} | {name: fit.block.values[name] for name in numeric}
     large = []
     for name, every in along.items():
@@ -62,11 +62,11 @@ def unevenness(problem: Problem, fit: SampleFit) -> Unevenness | None:
 
 
 def error_shape(
-    problem: Problem, rows: pd.DataFrame, fit: SampleFit, uneven: Unevenness | None
+    optimum: Optimum, rows: pd.DataFrame, fit: SampleFit, uneven: Unevenness | None
 ) -> ErrorShape:
     leverage = rows["leverage"]
     highest = float(leverage[leverage < ALONE].max()) if (leverage < ALONE).any() else 1.0
-    if problem.perfect or fit.spare < 3:
+    if optimum.perfect or fit.degrees_of_freedom < 3:
         return ErrorShape(highest)
     errors, fitted = fit.held_out, fit.fitted[fit.usable]
     if not uneven and _is_bell(errors * np.sqrt(1 - fit.leverage[fit.usable])):

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
-from linreg.basis import Basis
-from linreg.blocks import Block
 from linreg.checks import folds
 from linreg.checks.folds import Trial
-from linreg.design import Variable
-from linreg.preparation import prepare
-from linreg.problem import Problem
-from linreg.selection import PlacedPart, complete_blocks
-from linreg.settings import MAX_DEGREE
-from linreg.solution import solve
-from linreg.summary import Summary
+from linreg.rows.blocks import Block
+from linreg.rows.selection import PlacedPart, complete_blocks
+from linreg.solving.least_squares import critical_t, least_squares
+from linreg.solving.optimum import Optimum, solve
+from linreg.solving.preparation import prepare
+from linreg.solving.summary import Summary
+from linreg.terms.basis import Basis
+from linreg.terms.factors import Level
+from linreg.terms.spec import MAX_DEGREE
+from linreg.terms.variables import Variable
 
 MAX_CURVE_TERMS = 200
 FUTURE_SHARE = 0.2
@@ -39,7 +39,7 @@ class Forecast:
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    problem: Problem
+    optimum: Optimum
     seed: int = 0
 
     @cached_property
@@ -59,20 +59,24 @@ class CrossValidation:
     def unsettled(self) -> list[str]:
         """Terms that some fold's training rows could not settle, such as a level they lack."""
         settled = set.intersection(*(set(trial.kept) for trial in self._trials.values()))
-        return [n for j, n in enumerate(self.problem.design.parameter_names) if j not in settled]
+        return [n for j, n in enumerate(self.optimum.design.parameter_names) if j not in settled]
 
     @cached_property
     def coverage(self) -> float:
         """The share of held-out rows that fell inside their 95% range."""
-        problem = self.problem
-        count = partial(_covered, problem.basis, problem.spec.exclude, self.seed, self._trials)
-        inside, tried = sum(problem.selection.map_placed(count, problem.starts), np.zeros(2))
-        return float(inside / tried) if tried and not problem.perfect else np.nan
+        optimum = self.optimum
+        count = partial(
+            _covered, optimum.problem.basis, optimum.spec.exclude, self.seed, self._trials
+        )
+        inside, tried = sum(
+            optimum.problem.selection.map_placed(count, optimum.problem.starts), np.zeros(2)
+        )
+        return float(inside / tried) if tried and not optimum.perfect else np.nan
 
     @cached_property
     def importance(self) -> pd.DataFrame:
         """Per input: the held-out error without it, and how much higher that is. Highest first."""
-        design = self.problem.design
+        design = self.optimum.design
         positions: dict[str, list[int]] = {v.name: [] for v in design.active_inputs}
         for position, term in enumerate(design.kept, start=design.intercept):
             for name in term.inputs:
@@ -89,65 +93,75 @@ class CrossValidation:
     @cached_property
     def by_degree(self) -> pd.DataFrame:
         """Training and held-out error as every numeric input's degree rises. Empty if too wide."""
-        problem, inputs = self.problem, self.problem.design.inputs.values()
+        optimum, inputs = self.optimum, self.optimum.design.inputs.values()
         numeric = sum(variable.kind != "category" for variable in inputs)
         others = sum(
-            len(t.factors) > 1 or t.factors[0].level is not None for t in problem.design.terms
+            len(t.factors) > 1 or isinstance(t.factors[0], Level) for t in optimum.design.terms
         )
-        wanted = max(10, problem.spec.degree + 3, *problem.spec.degrees.values())
-        affordable = min(MAX_CURVE_TERMS, int(0.8 * problem.rows) - 1, (1e10 / problem.rows) ** 0.5)
+        wanted = max(10, optimum.spec.degree + 3, *optimum.spec.degrees.values())
+        affordable = min(
+            MAX_CURVE_TERMS,
+            int(0.8 * optimum.problem.rows) - 1,
+            (1e10 / optimum.problem.rows) ** 0.5,
+        )
         highest = int(min(wanted, MAX_DEGREE, (affordable - others) // numeric if numeric else 0))
         table = pd.DataFrame(columns=["training", "held_out"], dtype=float).rename_axis("degree")
         if highest < 2:
             return table
-        spec = replace(problem.spec, degree=highest, degrees={})
-        curved = prepare(problem.source, spec, executor=problem.selection.executor)
-        pairs = replace(self, problem=curved)._pairs.values()
-        assert curved.summary
+        spec = replace(optimum.spec, degree=highest, degrees={})
+        curved = solve(
+            prepare(optimum.problem.source, spec, executor=optimum.problem.selection.executor)
+        )
+        pairs = replace(self, optimum=curved)._pairs.values()
+        assert curved.problem.summary
         for degree in range(1, highest + 1):
-            terms = [j for j, t in enumerate(curved.design.kept) if t.factors[0].power <= degree]
-            origin = curved.basis.origin[[*terms, -1]]
+            terms = [j for j, t in enumerate(curved.design.kept) if t.factors[0].degree <= degree]
+            origin = curved.problem.basis.origin[[*terms, -1]]
             trials = (
                 folds.trial(seen.select(terms), unseen.select(terms), origin, spec.intercept)
                 for seen, unseen in pairs
             )
-            training = np.sqrt(2 * solve(curved.summary.select(terms), spec.intercept).cost)
+            training = np.sqrt(
+                2 * least_squares(curved.problem.summary.select(terms), spec.intercept).cost
+            )
             table.loc[degree] = training, self._pooled(trial.squares() for trial in trials)
         return table
 
     @cached_property
     def _pairs(self) -> dict[int, tuple[Summary, Summary]]:
-        problem, grouping = self.problem, partial(folds.fold_of, self.seed)
+        optimum, grouping = self.optimum, partial(folds.fold_of, self.seed)
         found = folds.summarise_groups(
-            problem.selection, problem.starts, problem.design, grouping, folds.FOLDS
+            optimum.problem.selection, optimum.problem.starts, optimum.design, grouping, folds.FOLDS
         )
         return folds.leave_one_out(found)
 
     @cached_property
     def _trials(self) -> dict[int, Trial]:
-        basis = self.problem.basis
+        basis = self.optimum.problem.basis
         return {
             fold: folds.trial(seen, unseen, basis.origin, basis.design.intercept)
             for fold, (seen, unseen) in self._pairs.items()
         }
 
     def _pooled(self, squares: Iterable[float]) -> float:
-        return float(np.sqrt(sum(squares) / self.problem.rows))
+        return float(np.sqrt(sum(squares) / self.optimum.problem.rows))
 
 
-def forecast(problem: Problem) -> Forecast | None:
+def forecast(optimum: Optimum) -> Forecast | None:
     """The last fifth by the table's first date column, input or not; None if there is none."""
-    dates = [column.name for column in problem.source.columns.values() if column.kind == "date"]
+    dates = [
+        column.name for column in optimum.problem.source.columns.values() if column.kind == "date"
+    ]
     if not dates:
         return None
-    name = next((date for date in dates if date in problem.design.inputs), dates[0])
+    name = next((date for date in dates if date in optimum.design.inputs), dates[0])
     clock = Variable(name, "date")
-    design = replace(problem.design, inputs={name: clock, **problem.design.inputs})
+    design = replace(optimum.design, inputs={name: clock, **optimum.design.inputs})
     selection = replace(
-        problem.selection, spec=replace(problem.spec, features=tuple(design.inputs))
+        optimum.problem.selection, spec=replace(optimum.spec, features=tuple(design.inputs))
     )
-    stride = problem.rows // 100_000 + 1
-    blocks = (b for p in selection.parts for b in complete_blocks(design, problem.spec.exclude, p))
+    stride = optimum.problem.rows // 100_000 + 1
+    blocks = (b for p in selection.parts for b in complete_blocks(design, optimum.spec.exclude, p))
     days, start = np.empty(0), 0
     for block in blocks:
         days = np.append(days, block.values[name][-start % stride :: stride])
@@ -156,10 +170,10 @@ def forecast(problem: Problem) -> Forecast | None:
         return None
     cutoff = float(np.quantile(days, 1 - FUTURE_SHARE, method="higher"))
     by_date = partial(_from, name, cutoff)
-    past, future = folds.summarise_groups(selection, problem.starts, design, by_date, 2)
+    past, future = folds.summarise_groups(selection, optimum.problem.starts, design, by_date, 2)
     if not past or not future or past.rows <= len(design.parameter_names):
         return None
-    trial = folds.trial(past, future, problem.basis.origin, design.intercept)
+    trial = folds.trial(past, future, optimum.problem.basis.origin, design.intercept)
     error, of_mean = np.sqrt(np.array([trial.squares(), trial.squares_of_mean()]) / future.rows)
     return Forecast(name, clock.show(cutoff), future.rows, float(error), float(of_mean))
 
@@ -181,7 +195,7 @@ def _covered(
             solution, rows = trial.solution, np.flatnonzero(labels == fold)
             if solution.degrees_of_freedom > 0:
                 X = matrix.T[np.ix_(np.array(trial.kept), rows)].T
-                width = stdtrit(solution.degrees_of_freedom, 0.975) * solution.residual_error
+                width = critical_t(solution.degrees_of_freedom, 0.95) * solution.residual_error
                 missed = np.abs(y[rows] - basis.predict(X, solution.theta))
                 counts += np.sum(missed <= width * np.sqrt(1 + solution.leverage(X))), len(rows)
     return counts

@@ -13,11 +13,13 @@ from typing import Any, BinaryIO, NoReturn
 import click
 
 import linreg
-from linreg import words
-from linreg.cli import options, printing, streams
-from linreg.errors import InputError
-from linreg.files import refuse_overwriting, replacing
+from linreg.base import words
+from linreg.base.errors import InputError
+from linreg.base.files import refuse_overwriting, replacing
+from linreg.cli import flags, printing, streams
+from linreg.descent.settings import Settings
 from linreg.reading import ReadOptions
+from linreg.terms.spec import Spec
 
 DIVERGED, FAILED, BUG, INTERRUPTED = 1, 2, 70, 130
 
@@ -85,18 +87,19 @@ def app(file: Path | None, port: int | None) -> None:
 
 @main.command()
 @click.argument("file")
-@options.model
-@options.training
+@flags.of(Spec)
+@flags.of(Settings)
+@flags.scheduler
 @click.option("--save", metavar="MODEL", help="Write the model, as JSON.")
 @click.option("--report", metavar="OUT", help="Write a report: .html or .xlsx.")
-@options.off("--no-points", "points", "Leave every row of the data out of an HTML report.")
+@flags.off("--no-points", "points", "Leave every row of the data out of an HTML report.")
 @click.option("--check/--no-check", default=None, help="Look for warnings, whatever the size.")
-@options.as_json
-@options.reading
+@flags.as_json
+@flags.of(ReadOptions)
 def fit(file: str, as_json: bool, **given: Any) -> None:
     """Fit a table in a file, or in a folder of files."""
     with printing.progress_bar() as progress:
-        table, keywords = options.table_and_keywords(file, given)
+        table, keywords = flags.table_and_keywords(file, given)
         model = linreg.fit(table, progress=progress, **keywords)
     if as_json:
         click.echo(json.dumps(model.to_dict(), indent=2, allow_nan=False))
@@ -107,14 +110,16 @@ def fit(file: str, as_json: bool, **given: Any) -> None:
 
 @main.command()
 @click.argument("file")
-@options.model
+@flags.of(Spec)
+@flags.of(Settings, "seed")
+@flags.scheduler
 @click.option("--robust", is_flag=True, help="HC3 standard errors, for uneven spread.")
-@options.as_json
-@options.reading
+@flags.as_json
+@flags.of(ReadOptions)
 def check(file: str, as_json: bool, **given: Any) -> None:
     """Say whether to trust a model: statistics, error on unseen rows and warnings."""
     with printing.progress_bar() as progress:
-        table, keywords = options.table_and_keywords(file, given)
+        table, keywords = flags.table_and_keywords(file, given)
         checked = linreg.check(table, progress=progress, **keywords)
         found = checked.to_dict()
     if as_json:
@@ -129,15 +134,15 @@ def check(file: str, as_json: bool, **given: Any) -> None:
 @click.option("--output", "-o", metavar="OUT", help="Write here instead of to standard output.")
 @click.option("--level", type=float, default=0.95, show_default=True, help="Of the range.")
 @click.option("--only-blank", is_flag=True, help="Predict only the rows whose target is blank.")
-@options.reading
+@flags.of(ReadOptions)
 def predict(
     model: str, file: str, output: str | None, level: float, only_blank: bool, **given: Any
 ) -> None:
     """Write FILE's rows as CSV, each with a saved MODEL's prediction and range."""
-    from linreg.scoring import score_file
+    from linreg.model.scoring import score_file
 
     refuse_overwriting([model, file], [output])
-    fitted, reading = linreg.load(model), ReadOptions(**options.keywords(given))
+    fitted, reading = linreg.load(model), ReadOptions(**flags.keywords(given))
     destination: AbstractContextManager[BinaryIO] = (
         replacing(output) if output else nullcontext(sys.stdout.buffer)
     )

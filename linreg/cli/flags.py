@@ -1,23 +1,56 @@
-"""Options that several commands share, and their translation to the API's keywords."""
+"""The options that follow from declared settings, and their translation to the API's keywords."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import fields
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import click
+from msgspec import inspect
 
-from linreg.errors import InputError
+from linreg.base.declared import Declared, Setting
+from linreg.base.errors import InputError
 from linreg.reading import ReadOptions, match_name, open_source
-from linreg.settings import METHODS
 
 Decorator = Callable[[Any], Any]
+_NUMBERS: dict[type, type] = {inspect.IntType: int, inspect.FloatType: float}
 
 
-def _together(*decorators: Decorator) -> Decorator:
-    return lambda command: reduce(lambda so_far, each: each(so_far), reversed(decorators), command)
+def of(kind: type[Declared], *names: str) -> Decorator:
+    """An option for each of the class's settings, or for those named."""
+    options = [
+        _option(each) for name, each in kind.declared().items() if name in names or not names
+    ]
+    return lambda command: reduce(lambda so_far, each: each(so_far), reversed(options), command)
+
+
+def off(flag: str, keyword: str, text: str) -> Decorator:
+    return click.option(flag, keyword, flag_value=False, default=None, help=text)
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Summarise on this Dask cluster.")
+
+
+def _option(setting: Setting) -> Decorator:
+    dashed, kind = setting.name.replace("_", "-"), setting.kind
+    more: dict[str, Any] = {"metavar": setting.metavar, "help": setting.help}
+    match kind:
+        case inspect.BoolType():
+            return off(setting.flag or f"--no-{dashed}", setting.name, setting.help)
+        case inspect.LiteralType(values=values) if not setting.parse:
+            more["type"] = click.Choice(values)
+        case inspect.DictType(value_type=item):
+            # Free text may hold an = of its own, so `table_and_keywords` splits it.
+            split = _with_equals if isinstance(item, inspect.StrType) else _assignments
+            more |= {"multiple": True, "callback": split}
+        case inspect.VarTupleType(item_type=item):
+            more |= {"multiple": True, "type": _NUMBERS.get(type(item))}
+            more["nargs"] = getattr(item, "max_length", None) or 1
+        case _:
+            more["type"] = _NUMBERS.get(type(kind))
+    return click.option(setting.flag or f"--{dashed}", setting.name, **more)
 
 
 def _with_equals(context: click.Context, option: click.Parameter, given: Any) -> Any:
@@ -29,66 +62,6 @@ def _with_equals(context: click.Context, option: click.Parameter, given: Any) ->
 def _assignments(context: click.Context, option: click.Parameter, given: Any) -> dict[str, str]:
     """For values that hold no `=`, though the column's name may."""
     return dict(item.rsplit("=", 1) for item in _with_equals(context, option, given))
-
-
-def _degrees(context: click.Context, option: click.Parameter, given: Any) -> dict[str, int]:
-    return {name: click.INT(d) for name, d in _assignments(context, option, given).items()}
-
-
-def off(flag: str, keyword: str, text: str) -> Decorator:
-    return click.option(flag, keyword, flag_value=False, default=None, help=text)
-
-
-def _many(flag: str, keyword: str, metavar: str, text: str, **more: Any) -> Decorator:
-    return click.option(flag, keyword, metavar=metavar, multiple=True, help=text, **more)
-
-
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
-
-model = _together(
-    click.option("--target", metavar="COL", help="The column to predict [last numeric column]."),
-    _many("--feature", "features", "COL", "An input; repeat for more [every usable column]."),
-    off("--no-intercept", "intercept", "Force the fit through zero."),
-    click.option("--degree", type=int, metavar="D", help="Powers 1 to D of each numeric input."),
-    _many("--degree-of", "degrees", "COL=D", "The degree of one input.", callback=_degrees),
-    _many("--log", "log", "COL", "Take the logarithm of an input or of the target."),
-    _many("--interaction", "interactions", "COL COL", "Add the product of two inputs.", nargs=2),
-    _many("--baseline", "baselines", "COL=LEVEL", "A category's baseline.", callback=_with_equals),
-    _many("--exclude", "exclude", "ROW", "Leave out the row with this number.", type=int),
-    click.option("--seed", type=int, metavar="S", help="For shuffling, starts and folds [0]."),
-    click.option("--scheduler", metavar="ADDRESS", help="Summarise on this Dask cluster."),
-)
-
-training = _together(
-    click.option("--method", type=click.Choice(list(METHODS)), help="[normal]"),
-    click.option("--learning-rate", type=float, metavar="A", help="α, used as given [automatic]."),
-    click.option("--decay", type=float, metavar="D", help="The rate in epoch e is α / (1 + D·e)."),
-    click.option("--epochs", type=int, metavar="N", help="Run exactly N [until converged]."),
-    click.option("--batch-size", type=int, metavar="B", help="Rows in a mini-batch [32]."),
-    off("--no-scale", "scale", "Descend on the raw columns."),
-    click.option("--start", help="zeros, random, or a point such as 1,0.5."),
-)
-
-reading = _together(
-    click.option("--sheet", metavar="NAME", help="The workbook's sheet [the largest table]."),
-    click.option(
-        "--separator", metavar="SIGN", help="comma, semicolon, tab, bar, space or a sign."
-    ),
-    click.option("--decimal", metavar="MARK", help="The decimal mark: . or ,"),
-    click.option("--header-row", type=int, metavar="N", help="The header's row; 0 for none."),
-    click.option("--encoding", metavar="NAME", help="Such as utf-8 or cp1251."),
-    click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"])),
-    _many(
-        "--keep-row",
-        "keep_rows",
-        "N",
-        "Read this row as data, whatever the reader took it for.",
-        type=int,
-    ),
-    _many("--kind", "kinds", "COL=KIND", "number, date or category.", callback=_assignments),
-    _many("--gap-code", "gap_codes", "N", "Treat this number as a gap.", type=float),
-    off("--keep-labels", "merge_labels", "Keep labels apart that differ by case or spacing."),
-)
 
 
 def keywords(given: dict[str, Any]) -> dict[str, Any]:
@@ -108,8 +81,7 @@ def table_and_keywords(file: str, given: dict[str, Any]) -> tuple[str | bytes, d
     if any(item.count("=") > 1 for item in baselines):
         if Path(file).is_fifo():  # A pipe can be read only once.
             table = Path(file).read_bytes()
-        options = {f.name: found[f.name] for f in fields(ReadOptions) if f.name in found}
-        columns = open_source(table, ReadOptions(**options)).columns
+        columns = open_source(table, ReadOptions.picked(found)).columns
         categories = [name for name, column in columns.items() if column.kind == "category"]
     return table, found | {"baselines": dict(_baseline(item, categories) for item in baselines)}
 

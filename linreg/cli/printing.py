@@ -12,10 +12,10 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Column, Table
 
-from linreg import words
+from linreg.base import words
 from linreg.checks import Check
-from linreg.model import Model
-from linreg.settings import METHODS
+from linreg.descent.settings import METHODS
+from linreg.model.model import Model
 
 BAR_AFTER_SECONDS = 0.5
 

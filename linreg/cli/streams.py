@@ -12,7 +12,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO
 
-from linreg.files import writing
+from linreg.base.files import writing
 
 
 @contextmanager

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from linreg import kernels, piles
-from linreg.blocks import Block
-from linreg.descent import epoch_seed
-from linreg.design import Array
-from linreg.objective import Objective
-from linreg.run import Run
+from linreg.base.values import Array
+from linreg.descent.gradient import Objective
+from linreg.descent.loop import epoch_seed
+from linreg.descent.run import Run
+from linreg.descent.scattering import shuffled
+from linreg.descent.shuffling import places, run_length
+from linreg.rows.blocks import Block
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,10 @@ def step_from(run: Run, done: int) -> Step | None:
     rate = float(run.rates[at + 1] * (1 + settings.decay * later) / (1 + settings.decay * epoch))
     if run.steps_per_epoch == 1:
         return Step(done + 1, rate, before, run.objective.gradient(before), None)
-    neighbours = piles.run_length(problem.rows, len(before) + 1)
-    order = kernels.shuffled(problem.rows, neighbours, epoch_seed(settings.seed, epoch))
+    neighbours = run_length(problem.rows, len(before) + 1)
+    order = shuffled(problem.rows, neighbours, epoch_seed(settings.seed, epoch))
     visited = order[batch * run.batch_size :][: run.batch_size]
-    rows = problem.take(np.flatnonzero(np.isin(piles.places(problem.rows, settings.seed), visited)))
+    rows = problem.take(np.flatnonzero(np.isin(places(problem.rows, settings.seed), visited)))
     if settings.learning_rate is None:
         rate *= len(rows) / run.batch_size
     return Step(

@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from linreg import words
-from linreg.coordinates import choose
-from linreg.descent import Descent
-from linreg.objective import Objective
-from linreg.preparation import WIDE_FROM_TERMS
-from linreg.problem import Problem
-from linreg.run import Run
-from linreg.settings import METHODS, Settings
-from linreg.terrain import Terrain, stable_rate
-from linreg.verdict import miss
+from linreg.base import words
+from linreg.descent.gradient import Objective
+from linreg.descent.loop import Descent
+from linreg.descent.run import Run
+from linreg.descent.scaling import choose
+from linreg.descent.settings import METHODS, Settings
+from linreg.descent.setup import Setup, stable_rate
+from linreg.solving.optimum import Optimum
+from linreg.solving.preparation import WIDE_FROM_TERMS
+from linreg.solving.problem import Problem
+from linreg.terms.wording import miss
 
 SWEEP_RATES = 25
 SWEEP_WORK = 2e7
@@ -76,25 +77,26 @@ def advice(problem: Problem) -> str:
     )
 
 
-def sweep(problem: Problem, settings: Settings) -> tuple[pd.DataFrame, Settings, float]:
+def sweep(optimum: Optimum, settings: Settings) -> tuple[pd.DataFrame, Settings, float]:
     """Final cost against constant rate, the settings that were swept, and their stable rate."""
+    problem = optimum.problem
     size = len(problem.design.parameter_names) + 16
     on_rows = settings.stochastic or problem.summary is None
     affordable = max(1, int(SWEEP_WORK / (size * (problem.rows if on_rows else size))))
     epochs = min(settings.epochs or (20 if settings.stochastic else 100), affordable)
     swept = replace(settings, learning_rate=1.0, epochs=epochs, decay=0.0)
-    with Terrain(problem, swept) as terrain:
-        stable = terrain.rates.stable
+    with Setup(optimum, swept) as setup:
+        stable = setup.rates.stable
         spaced = stable * np.geomspace(0.001, 30 if settings.stochastic else 4, SWEEP_RATES)
         rates = sorted({float(f"{rate:.2g}") for rate in spaced})
-        runs = [Descent(terrain, replace(swept, learning_rate=rate)).finish() for rate in rates]
+        runs = [Descent(setup, replace(swept, learning_rate=rate)).finish() for rate in rates]
     found = {"cost": [run.costs[-1] for run in runs], "status": [run.status for run in runs]}
     return pd.DataFrame(found, index=pd.Index(rates, name="rate")), swept, stable
 
 
-def three_rates(problem: Problem) -> tuple[Settings, ...]:
+def three_rates(optimum: Optimum) -> tuple[Settings, ...]:
     """Batch descent at a rate too small, a good one, and one just past the stable limit."""
-    stable = stable_rate(problem, Settings("batch"))
+    stable = stable_rate(optimum, Settings("batch"))
     rates = (float(f"{share * stable:.2g}") for share in (0.005, 0.1, 1.1))
     return tuple(Settings("batch", learning_rate=rate, epochs=100) for rate in rates)
 

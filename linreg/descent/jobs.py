@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from threading import Event, Thread
 from uuid import uuid4
 
-from linreg.descent import Descent
-from linreg.problem import Problem
-from linreg.run import Run
-from linreg.settings import Settings
-from linreg.terrain import Terrain
+from linreg.descent.loop import Descent
+from linreg.descent.run import Run
+from linreg.descent.settings import Settings
+from linreg.descent.setup import Setup
+from linreg.solving.optimum import Optimum
 
 
 class Job:
     """Runs one after another, so that each one's measured time is its own."""
 
-    def __init__(self, problem: Problem, settings: Sequence[Settings]) -> None:
-        self.problem, self.settings = problem, tuple(settings)
+    def __init__(self, optimum: Optimum, settings: Sequence[Settings]) -> None:
+        self.optimum, self.settings = optimum, tuple(settings)
         self.id = uuid4().hex
         self.progress = 0.0
         self._runs: list[Run | Descent] = []
@@ -47,8 +47,8 @@ class Job:
     def _work(self) -> None:
         try:
             for settings in self.settings:
-                with Terrain(self.problem, settings) as terrain:
-                    descent = Descent(terrain, settings)
+                with Setup(self.optimum, settings) as setup:
+                    descent = Descent(setup, settings)
                     self._runs.append(descent)
                     self._runs[-1] = descent.finish(self._report, self._stop)
                 if self._stop.is_set():

@@ -13,14 +13,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg import kernels, piles
-from linreg.coordinates import Coordinates, standardised
-from linreg.design import Array
-from linreg.errors import InputError
-from linreg.run import Run
-from linreg.settings import Settings, Status
-from linreg.stopping import StoppingRule
-from linreg.terrain import Terrain
+from linreg.base.errors import InputError
+from linreg.base.values import Array
+from linreg.descent.gradient import Batches, descend
+from linreg.descent.run import Run
+from linreg.descent.scaling import Coordinates, standardised
+from linreg.descent.settings import Settings, Status
+from linreg.descent.setup import Setup
+from linreg.descent.shuffling import run_length
+from linreg.descent.stopping import StoppingRule
 
 RUNAWAY = 1e4
 """A cost this many times both the start's and the baseline's has run away."""
@@ -46,18 +47,18 @@ class _Stretch(NamedTuple):
 class Descent:
     """A run in progress. Another thread may take a `snapshot` while `finish` is at work."""
 
-    def __init__(self, terrain: Terrain, settings: Settings) -> None:
-        self.terrain, self.settings = terrain, settings
-        self._started = time.perf_counter() - terrain.seconds
-        start = starting_point(terrain.coordinates, settings)[None]
+    def __init__(self, setup: Setup, settings: Settings) -> None:
+        self.setup, self.settings = setup, settings
+        self._started = time.perf_counter() - setup.seconds
+        start = starting_point(setup.coordinates, settings)[None]
         with np.errstate(over="ignore", invalid="ignore"):
-            cost = terrain.objective.cost(start)
+            cost = setup.objective.cost(start)
         if not cost[0] < 1e250:
             raise InputError("The starting point is too far out: its cost overflows.")
-        seconds = np.array([terrain.seconds])
+        seconds = np.array([setup.seconds])
         self._path = [_Stretch(np.zeros(1, np.int64), start, cost, np.zeros(1), seconds)]
-        self._ordinary_cost = max(float(cost[0]), terrain.problem.baseline_cost)
-        self._rule = StoppingRule(terrain, settings.stochastic)
+        self._ordinary_cost = max(float(cost[0]), setup.problem.baseline_cost)
+        self._rule = StoppingRule(setup, settings.stochastic)
         self._status: Status = "stopped"
         self._capped = False
 
@@ -79,42 +80,43 @@ class Descent:
         return self.snapshot()
 
     def snapshot(self) -> Run:
-        terrain = self.terrain
+        setup = self.setup
         path = zip(*self._path[:], strict=True)
         steps, points, costs, rates, seconds = map(np.concatenate, path)
         return Run(
             settings=self.settings,
-            coordinates=terrain.coordinates,
-            objective=terrain.objective,
+            optimum=setup.optimum,
+            coordinates=setup.coordinates,
+            objective=setup.objective,
             status=self._status,
             steps=steps,
             points=points,
             costs=costs,
             rates=rates,
             seconds=seconds,
-            batch_size=terrain.batch_size,
-            best_point=terrain.best,
+            batch_size=setup.batch_size,
+            best_point=setup.best,
             lowest_cost=self._rule.best_cost,
-            stable_rate=terrain.rates.stable,
+            stable_rate=setup.rates.stable,
             capped=self._capped,
-            on_disk=terrain.on_disk,
+            on_disk=setup.on_disk,
         )
 
     def _rounds(self) -> Iterator[float]:
         """Advance by a fraction of a second at a time."""
-        settings, terrain = self.settings, self.terrain
-        visited = terrain.problem.rows if terrain.piles else len(terrain.objective.rows)
-        epoch_work = visited * (terrain.objective.rows.shape[1] + ROW_OVERHEAD)
+        settings, setup = self.settings, self.setup
+        visited = setup.problem.rows if setup.buffer else len(setup.objective.rows)
+        epoch_work = visited * (setup.objective.rows.shape[1] + ROW_OVERHEAD)
         limit = settings.epochs or max(int(MAX_WORK / epoch_work), MIN_EPOCHS)
-        longest_round = 1 if terrain.on_disk else max(1, int(ROUND_WORK / epoch_work))
-        rate, epoch = settings.learning_rate or terrain.rates.first, 0
+        longest_round = 1 if setup.on_disk else max(1, int(ROUND_WORK / epoch_work))
+        rate, epoch = settings.learning_rate or setup.rates.first, 0
         while epoch < limit:
             # Rounds lengthen as the run goes on, so that checking never costs more than descending.
             length = min(1 + epoch // 16, longest_round, limit - epoch)
             rates = rate / (1 + settings.decay * np.arange(epoch, epoch + length))
             before = self._cost
-            for pile in terrain.epoch():
-                if not self._descend(pile, rates, epoch_seed(settings.seed, epoch)):
+            for shard in setup.epoch():
+                if not self._descend(shard, rates, epoch_seed(settings.seed, epoch)):
                     self._status = "diverged"
                     return
                 yield epoch / limit
@@ -123,24 +125,23 @@ class Descent:
                 yield from (epoch / limit for _ in self._rule.narrow(self._cost))
                 if self._rule.is_met(self._cost):
                     return
-            if settings.learning_rate is None and terrain.in_batches:
-                rate = terrain.rates.after(rate, improved=self._cost <= before)
+            if settings.learning_rate is None and setup.in_batches:
+                rate = setup.rates.after(rate, improved=self._cost <= before)
         if settings.epochs is None:
             # At the cap on work, a little more is worth it to say how far short the run is.
             yield from (1.0 for _ in self._rule.narrow())
 
-    def _descend(self, pile: Array, rates: Array, seed: int) -> bool:
-        """An epoch on the pile for each rate, added to the path. False if the cost ran away."""
+    def _descend(self, shard: Array, rates: Array, seed: int) -> bool:
+        """An epoch on the shard for each rate, added to the path. False if the cost ran away."""
         steps, points, _, _, seconds = self._path[-1]
-        batch_size = self.terrain.batch_size if self.terrain.piles else len(pile)
-        per_epoch = -(-len(pile) // batch_size)
+        batch_size = self.setup.batch_size if self.setup.buffer else len(shard)
+        per_epoch = -(-len(shard) // batch_size)
         marks = self._marks(int(steps[-1]), per_epoch * len(rates))
-        even, neighbours = self.settings.learning_rate is None, piles.run_length(*pile.shape)
-        new = kernels.descend(
-            pile, points[-1].copy(), rates, batch_size, even, neighbours, seed, marks
-        )
+        even = self.settings.learning_rate is None
+        batches = Batches(batch_size, even, run_length(*shard.shape), seed)
+        new = descend(shard, points[-1].copy(), rates, batches, marks)
         with np.errstate(over="ignore", invalid="ignore"):
-            costs = self.terrain.objective.cost(new)
+            costs = self.setup.objective.cost(new)
         used = rates[(marks - 1) // per_epoch]
         ran_away = ~(costs < RUNAWAY * self._ordinary_cost) & self._unstable(used)
         end = len(marks)
@@ -157,7 +158,7 @@ class Descent:
 
     def _marks(self, done: int, updates: int) -> NDArray[np.int64]:
         """Which of the next updates to record: the early ones all, then at a constant ratio."""
-        dense = min(max(int(ROUND_WORK / self.terrain.objective.rows.size), 4), DENSE_STEPS)
+        dense = min(max(int(ROUND_WORK / self.setup.objective.rows.size), 4), DENSE_STEPS)
         if done + updates <= dense:
             return np.arange(1, updates + 1)
         low, high = np.log([max(done / dense, 1), (done + updates) / dense]) * dense / 8
@@ -168,9 +169,9 @@ class Descent:
 
     def _jump(self) -> Run:
         """The normal equation as a path: from the start to the answer in a single step."""
-        assert self.terrain.best is not None
-        answer, seconds = self.terrain.best[None], self._path[0].seconds
-        cost = self.terrain.objective.cost(answer)
+        assert self.setup.best is not None
+        answer, seconds = self.setup.best[None], self._path[0].seconds
+        cost = self.setup.objective.cost(answer)
         self._path.append(_Stretch(np.ones(1, np.int64), answer, cost, np.zeros(1), seconds))
         return replace(self.snapshot(), status="exact", seconds=np.zeros(2))
 
@@ -179,14 +180,14 @@ class Descent:
         return float(self._path[-1].costs[-1])
 
     def _unstable(self, rates: Array) -> NDArray[np.bool_]:
-        return (rates > self.terrain.rates.stable) & (self.settings.learning_rate is not None)
+        return (rates > self.setup.rates.stable) & (self.settings.learning_rate is not None)
 
     def _verdict(self) -> Status:
         """How a run that did not run away ended. One cut off on its way up has diverged too."""
         if self._rule.is_met(self._cost):
             return "converged"
         run = self.snapshot()
-        ceiling = 10 * self._ordinary_cost if self.terrain.in_batches else run.costs[-2]
+        ceiling = 10 * self._ordinary_cost if self.setup.in_batches else run.costs[-2]
         return "diverged" if self._cost > ceiling and self._unstable(run.rates[-1]) else "stopped"
 
 
@@ -206,7 +207,7 @@ def starting_point(coordinates: Coordinates, settings: Settings) -> Array:
         point *= 3 * problem.spread[-1] / np.sqrt(size)
         point[0] += problem.mean[-1] * design.intercept
         return coordinates.from_theta(standardised(problem).to_theta(point))
-    kept = [True] * design.intercept + [not term.redundant for term in design.terms]
+    kept = design.is_kept
     if len(settings.start) != len(kept):
         raise InputError(
             f"The start needs {len(kept)} numbers ({'the intercept, then ' * design.intercept}"

@@ -1,13 +1,11 @@
 """How a run ended, in plain words and in the target's own units."""
 
-import numpy as np
-
-from linreg import words
-from linreg.design import Design, Factor, Variable
-from linreg.run import Run
+from linreg.base import words
+from linreg.descent.run import Run
+from linreg.terms.wording import equation, miss
 
 
-def verdict(run: Run) -> tuple[str, str]:
+def outcome(run: Run) -> tuple[str, str]:
     """A headline, and the sentences under it."""
     if run.status == "diverged":
         return f"Diverged after {work(run)}.", _why_diverged(run)
@@ -27,7 +25,7 @@ def verdict(run: Run) -> tuple[str, str]:
             f"{misses}, {against}.{cause} Descent crawls where inputs are much alike or unscaled; "
             "the normal equation does not."
         )
-    exact = equation(run.problem.design, np.asarray(run.problem.coefficients), most=4)
+    exact = equation(run.problem.design, run.optimum.coefficients, most=4)
     return f"Stopped short of the exact answer after {work(run)}.", (
         f"Its predictions of “{target.name}” are typically {miss(target, cost - best, 3)} from the "
         f"exact answer's. Its typical miss is {miss(target, cost)}, against {miss(target, best)} "
@@ -41,47 +39,6 @@ def work(run: Run) -> str:
         return steps
     epochs = float(run.epochs[-1])
     return f"{steps} ({words.number(epochs, 2)} epoch{'' if epochs == 1 else 's'})"
-
-
-def miss(target: Variable, cost: float, digits: int = 4) -> str:
-    """The root mean square error behind a cost."""
-    return size_of(target, float(np.sqrt(2 * max(cost, 0))), digits)
-
-
-def size_of(target: Variable, error: float, digits: int = 3) -> str:
-    """An error in the target's units; for a logged target, as a percentage."""
-    if target.log and error >= 0:
-        return words.number(100 * float(np.expm1(min(error, 700))), 3) + "%"
-    return target.show(error, digits)
-
-
-def digits_needed(design: Design, coefficients: np.ndarray) -> int:
-    """Four, and more where large terms cancel, so that the printed equation predicts rightly."""
-
-    def ends(variable: Variable) -> np.ndarray:
-        return variable.transform(np.array([variable.low, variable.high]))
-
-    def largest(factor: Factor) -> float:
-        size = np.abs(ends(design.inputs[factor.input])).max()
-        return factor.power * np.log10(size or 1) * (factor.level is None)
-
-    sizes = [0.0] * design.intercept + [sum(map(largest, term.factors)) for term in design.kept]
-    terms = np.log10(np.maximum(np.abs(coefficients), 1e-300)) + sizes
-    return int(np.clip(4 + np.round(terms.max() - np.log10(np.ptp(ends(design.target)))), 4, 16))
-
-
-def equation(
-    design: Design, coefficients: np.ndarray, digits: int | None = None, most: int = 12
-) -> str:
-    """'profit = −3.896 + 1.193 × population', from the intercept and the kept coefficients."""
-    names = [""] * design.intercept + [f" × {term.name}" for term in design.kept]
-    digits = digits or (digits_needed(design, coefficients) if len(names) <= most else 4)
-    text = ""
-    for name, value in zip(names[:most], coefficients.tolist(), strict=False):
-        sign = (" − " if value < 0 else " + ") if text else "−" * (value < 0)
-        text += sign + words.number(abs(value), digits) + name
-    more = f" + {words.count(len(names) - most, 'more term')}" if len(names) > most else ""
-    return f"{design.target.label} = {text}{more}"
 
 
 def _why_diverged(run: Run) -> str:

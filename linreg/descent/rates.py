@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg.blocks import BLOCK_CELLS
-from linreg.design import Array
-from linreg.objective import Objective
-from linreg.threads import in_threads
+from linreg.base.threads import in_threads
+from linreg.base.values import Array
+from linreg.descent.gradient import Objective
+from linreg.rows.blocks import BLOCK_CELLS
 
 GENTLE = 0.1
 """The share of the way that a step goes in a round bowl. All the way leaves nothing to watch."""
@@ -29,7 +29,7 @@ class Rates:
         return min(rate * GROW, self.highest) if improved else rate * SHRINK
 
 
-def find_rates(objective: Objective, piles: Iterable[Array], rows: int, batch_size: int) -> Rates:
+def find_rates(objective: Objective, shards: Iterable[Array], rows: int, batch_size: int) -> Rates:
     flattest, steepest = objective.curvature
     highest = 1 / max(steepest, flattest / GENTLE)
     if batch_size == rows:
@@ -41,8 +41,8 @@ def find_rates(objective: Objective, piles: Iterable[Array], rows: int, batch_si
     def top(norms: Array) -> Array:
         return np.partition(norms, -shortest)[-shortest:] if len(norms) > shortest else norms
 
-    for pile in piles:
-        parts = np.array_split(pile[:, :-1], 1 + pile.size // BLOCK_CELLS)
+    for shard in shards:
+        parts = np.array_split(shard[:, :-1], 1 + shard.size // BLOCK_CELLS)
         found = in_threads(lambda X: top(np.einsum("ij,ij->i", X, X)).copy(), parts)
         largest = top(np.concatenate([largest, *found]))
     highest = min(highest, batch_size / largest.max())

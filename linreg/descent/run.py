@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.coordinates import Coordinates
-from linreg.design import Array
-from linreg.objective import Objective
-from linreg.problem import Problem
-from linreg.settings import Settings, Status
+from linreg.base.values import Array
+from linreg.descent.gradient import Objective
+from linreg.descent.scaling import Coordinates
+from linreg.descent.settings import Settings, Status
+from linreg.solving.optimum import Optimum
+from linreg.solving.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class Run:
     """The path holds every early step and ever fewer of the later ones. Its last is the result."""
 
     settings: Settings
+    optimum: Optimum
     coordinates: Coordinates
     objective: Objective
     status: Status

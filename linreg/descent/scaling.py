@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from linreg.blocks import Block
-from linreg.design import Array, Design
-from linreg.objective import Objective
-from linreg.problem import Problem
-from linreg.settings import Settings
-from linreg.summary import invert, triangular
+from linreg.base.values import Array
+from linreg.descent.gradient import Objective
+from linreg.descent.scattering import scatter
+from linreg.descent.settings import Settings
+from linreg.rows.blocks import Block
+from linreg.solving.problem import Problem
+from linreg.solving.summary import invert, triangular
+from linreg.terms.design import Design
 
 DECORRELATE_FROM_CONDITION = 300
 """Descent needs steps in proportion to λmax / λmin. Past this, automatic scaling does more."""
@@ -33,10 +35,8 @@ class Coordinates:
 
     def fill(self, block: Block, places: NDArray[np.uint32], out: Array) -> None:
         """Write the block's rows of [X | y] to those places in `out`."""
-        from linreg import kernels
-
         columns = block.columns(self.problem.design)
-        kernels.scatter(columns, np.append(self.shift, 0), np.append(self.scale, 1), places, out)
+        scatter(columns, np.append(self.shift, 0), np.append(self.scale, 1), places, out)
         if self.mix is not None:
             out[places, :-1] = out[places, :-1] @ self.mix
 

@@ -1,8 +1,8 @@
 """The rows, scaled and shuffled once, for the methods that visit them one by one.
 
 Reading rows in a fresh random order each epoch spends most of its time on cache misses. So they
-are shuffled once into a pile, and each epoch reorders runs of neighbours. Rows too many for memory
-are dealt at random onto several piles on disk, so that a sorted file is as good as a shuffled one.
+are shuffled once into a shard, and each epoch reorders runs of neighbours. Rows too many for memory
+are dealt at random onto several shards on disk, so that a sorted file is as good as a shuffled one.
 """
 
 import math
@@ -13,14 +13,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from linreg import kernels
-from linreg.coordinates import Coordinates
-from linreg.design import Array
-from linreg.errors import InputError
-from linreg.files import writing
+from linreg.base.errors import InputError
+from linreg.base.files import writing
+from linreg.base.values import Array
+from linreg.descent.scaling import Coordinates
+from linreg.descent.scattering import Positions, shuffled
 from linreg.reading.table import Table
 
-PILE_BYTES = 64_000_000
+SHARD_BYTES = 64_000_000
 CACHED_CELLS = 200_000
 
 
@@ -29,9 +29,9 @@ def run_length(rows: int, width: int) -> int:
     return 1 if rows * width <= CACHED_CELLS else max(1, 2048 // width)
 
 
-def places(rows: int, seed: int) -> kernels.Positions:
-    """Where each row lands in a pile in memory."""
-    return kernels.shuffled(rows, 1, -1 - seed)
+def places(rows: int, seed: int) -> Positions:
+    """Where each row lands in a shard in memory."""
+    return shuffled(rows, 1, -1 - seed)
 
 
 def in_memory(coordinates: Coordinates, seed: int) -> Array:
@@ -42,14 +42,14 @@ def in_memory(coordinates: Coordinates, seed: int) -> Array:
             f"Descent on {problem.rows:,} rows of {width:,} columns needs {needed / 1e9:.1f} GB, "
             "which is more than is free. Use fewer rows or inputs."
         )
-    pile, where = np.empty((problem.rows, width)), places(problem.rows, seed)
+    shard, where = np.empty((problem.rows, width)), places(problem.rows, seed)
     problem.on_blocks(
-        lambda block, start: coordinates.fill(block, where[start : start + len(block)], pile)
+        lambda block, start: coordinates.fill(block, where[start : start + len(block)], shard)
     )
-    return pile
+    return shard
 
 
-class Piles:
+class ShuffleBuffer:
     """The rows of [X | y]: `whole` in memory, or in temporary files until `close`."""
 
     def __init__(self, coordinates: Coordinates, batch_size: int, seed: int) -> None:
@@ -60,20 +60,20 @@ class Piles:
         roomy = isinstance(problem.source, Table) and size < psutil.virtual_memory().available / 2
         self._files: list[Path] = []
         self.whole: Array | None = None
-        if size <= PILE_BYTES or roomy or problem.summary is None:
+        if size <= SHARD_BYTES or roomy or problem.summary is None:
             self.whole = in_memory(coordinates, seed)
             return
         advice = f"Set TMPDIR to a folder with {math.ceil(size / 1e6):,} MB free."
         with writing("the shuffled rows to the temporary folder", advice):
             self._folder = TemporaryDirectory(prefix="linreg-")
             try:
-                self._deal(coordinates, math.ceil(size / PILE_BYTES), batch_size)
+                self._deal(coordinates, math.ceil(size / SHARD_BYTES), batch_size)
             except BaseException:
                 self.close()
                 raise
 
     def epoch(self) -> Iterator[Array]:
-        """Every pile once, in a random order."""
+        """Every shard once, in a random order."""
         if self.whole is not None:
             yield self.whole
             return
@@ -96,7 +96,7 @@ class Piles:
             ):
                 with files[number].open("ab") as file:
                     file.write(share.data)
-        # Each pile passes its odd rows on, so that an epoch has only one short batch.
+        # Each shard passes its odd rows on, so that an epoch has only one short batch.
         odd = np.empty((0, self._width))
         for path in files:
             rows = self._random.permutation(np.concatenate([odd, self._load(path)]))

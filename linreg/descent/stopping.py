@@ -5,9 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from linreg.objective import Objective
-from linreg.solution import EPSILON, RANK_TOLERANCE
-from linreg.terrain import Terrain
+from linreg.base.values import EPSILON
+from linreg.descent.gradient import Objective
+from linreg.descent.setup import Setup
+from linreg.solving.least_squares import RANK_TOLERANCE
 
 BATCH_TOLERANCE = 1e-9
 STOCHASTIC_TOLERANCE = 1e-4
@@ -23,13 +24,13 @@ class StoppingRule:
     too wide to have one must `narrow` them.
     """
 
-    def __init__(self, terrain: Terrain, stochastic: bool) -> None:
-        self._problem = terrain.problem
+    def __init__(self, setup: Setup, stochastic: bool) -> None:
+        self._problem = setup.problem
         self._tolerance = STOCHASTIC_TOLERANCE if stochastic else BATCH_TOLERANCE
-        self._bounds = islice(best_cost_bounds(terrain.objective), MAX_BOUNDING_STEPS)
+        self._bounds = islice(best_cost_bounds(setup.objective), MAX_BOUNDING_STEPS)
         self.low, self.high = 0.0, np.inf
-        if terrain.best is not None:
-            self.low = self.high = float(terrain.objective.cost(terrain.best))
+        if setup.best is not None:
+            self.low = self.high = float(setup.objective.cost(setup.best))
 
     @property
     def best_cost(self) -> float | None:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from linreg.base.errors import InputError
+from linreg.base.files import replacing
 from linreg.checks import Check
-from linreg.errors import InputError
+from linreg.descent.run import Run
 from linreg.export.report import html_report
 from linreg.export.workbook import workbook
-from linreg.files import replacing
-from linreg.model import Model
-from linreg.run import Run
+from linreg.model.model import Model
 
 __all__ = ["html_report", "report_writer", "workbook"]
 

@@ -1,78 +1,52 @@
 """A model as plain arithmetic, for the report's script and the workbook's formulas to follow."""
 
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-from numpy.polynomial.chebyshev import cheb2poly
-from scipy.special import stdtrit
-
-from linreg.design import Design, Factor
-from linreg.errors import InputError
-from linreg.model import Model
+from linreg.base.errors import InputError
+from linreg.model.answer import Answer
+from linreg.model.prediction import beyond, ranges
+from linreg.terms.expressions import Expression, Tree, tree_of
 
 MAX_TERMS = 1_000
 
 
 @dataclass(frozen=True)
-class Ingredient:
-    """1 if an input has `level` and else 0; or x itself; or (x·unit)^floor · polynomial(u).
-
-    x is the input, after any logarithm, and u = (x − centre) · scale.
-    """
-
-    input: int
-    """Its position among the design's active inputs."""
-    level: int | None = None
-    polynomial: tuple[float, ...] = ()
-    """Coefficients, the highest power's first."""
-    centre: float = 0.0
-    scale: float = 1.0
-    unit: float = 1.0
-    floor: int = 0
-
-
-@dataclass(frozen=True)
 class Recipe:
-    """Each column is the product of its ingredients, less its origin; the intercept's has none.
+    """The active inputs' plain numbers are named x0, x1 and so on, and give the `columns`.
 
-    The prediction is offset + theta · columns. The range is offset + exact · columns, plus or minus
-    width · √(1 + leverage), where leverage = ‖columns · inverse_factor‖².
+    Those give three more names: fitted = offset + columns · theta, exact = offset + columns · exact
+    and leverage = ‖columns · inverse_factor‖². The `results` follow from all of these.
     """
 
-    columns: list[list[Ingredient]]
-    origin: list[float]
+    columns: list[Tree]
     offset: float
     theta: list[float]
     exact: list[float]
     inverse_factor: list[list[float]]
-    width: float
+    results: dict[str, Tree]
+    outside: list[Tree]
+    """For each input, and last for their combination: 1 if it lies outside the data."""
 
 
-def recipe(model: Model, level: float = 0.95) -> Recipe:
+def recipe(answer: Answer) -> Recipe:
+    model = answer.model
     design, solution, origin = model.design, model.solution, model.basis.origin.tolist()
-    if model.status == "diverged":
-        raise InputError("This run diverged, so there is nothing to report.")
     if solution is None or len(design.kept) > MAX_TERMS:
         raise InputError(f"A report holds up to {MAX_TERMS:,} terms, not {len(design.kept):,}.")
-    positions = {variable.name: i for i, variable in enumerate(design.active_inputs)}
-    columns = [[_ingredient(design, f, positions[f.input]) for f in t.factors] for t in design.kept]
+    values = {v.name: Expression(f"x{i}") for i, v in enumerate(design.active_inputs)}
+    fitted, exact, leverage = map(Expression, ("fitted", "exact", "leverage"))
+    columns = [column - at for column, at in zip(design.expressions(values), origin, strict=False)]
+    restore: Any = design.target.restore
+    results = {"prediction": restore(fitted), "exact": restore(exact)}
+    if answer.has_range:
+        results |= ranges(model, exact, leverage, answer.level)
     return Recipe(
-        columns=[[]] * design.intercept + columns,
-        origin=[0.0] * design.intercept + origin[:-1],
+        columns=list(map(tree_of, [1, *columns] if design.intercept else columns)),
         offset=origin[-1],
         theta=model.theta.tolist(),
         exact=solution.theta.tolist(),
         inverse_factor=solution.inverse_factor.tolist(),
-        width=float(
-            stdtrit(solution.degrees_of_freedom, (1 + level) / 2) * solution.residual_error
-        ),
+        results={name: tree_of(result) for name, result in results.items()},
+        outside=[tree_of(distance > 0) for distance in beyond(model, values, leverage)],
     )
-
-
-def _ingredient(design: Design, factor: Factor, position: int) -> Ingredient:
-    if factor.power == 1:
-        return Ingredient(position, factor.level)
-    curve = design.curve(factor.input)
-    floor = curve.floors[factor.power]
-    polynomial = tuple(cheb2poly(np.eye(factor.power - floor + 1)[-1])[::-1].tolist())
-    return Ingredient(position, None, polynomial, curve.centre, curve.scale, curve.unit, floor)

@@ -1,6 +1,6 @@
 // The report's what-if controls. They follow the arithmetic that recipe.py describes.
 
-const { recipe, inputs, target, leverageLimit, player } = JSON.parse(document.getElementById("content").textContent);
+const { recipe, inputs, target, player } = JSON.parse(document.getElementById("content").textContent);
 const form = document.getElementById("case");
 const controls = [...form.querySelectorAll("label :is(input, select)")];
 const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
@@ -25,40 +25,53 @@ function valueOf(control, input) {
   return control.valueAsNumber / (input.kind === "date" ? 86400000 : input.style.percent ? 100 : 1);
 }
 
-function ingredient({ input, level, polynomial, centre, scale, unit, floor }, values) {
-  if (level !== null) return +(values[input] === level);
-  const x = inputs[input].log ? Math.log(values[input]) : values[input];
-  if (!polynomial.length) return x;
-  return (x * unit) ** floor * polynomial.reduce((sum, weight) => sum * (x - centre) * scale + weight, 0);
+const FUNCTIONS = {
+  add: (a, b) => a + b,
+  subtract: (a, b) => a - b,
+  multiply: (a, b) => a * b,
+  divide: (a, b) => a / b,
+  power: Math.pow,
+  equal: (a, b) => +(a === b),
+  greater: (a, b) => +(a > b),
+  maximum: Math.max,
+  minimum: Math.min,
+  log: Math.log,
+  exp: Math.exp,
+  sqrt: Math.sqrt,
+};
+
+function evaluate(tree, names) {
+  if (Array.isArray(tree)) return FUNCTIONS[tree[0]](...tree.slice(1).map((each) => evaluate(each, names)));
+  return typeof tree === "string" ? names[tree] : tree;
 }
 
+// As words.amount writes it. A test holds the two together.
 function amount(value) {
   if (!Number.isFinite(value)) return "–";
   const sign = value < 0 ? "−" : "";
   if (isTime(target)) return sign + clock(Math.abs(value));
   const size = Math.abs(value) * (target.style.percent ? 100 : 1);
-  const digits = size.toLocaleString("en", size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
+  const { currency } = target.style;
+  const years = target.low >= 1800 && target.high <= 2100 && value < 3000 && !currency;
+  let digits = size.toLocaleString("en", { useGrouping: !years, ...(size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 }) });
+  if (currency && /\.\d$/.test(digits)) digits = size.toFixed(2);
   return sign + (target.style.percent ? `${digits}%` : `${target.style.currency}${digits} ${target.style.unit}`.trim());
 }
 
 function answer() {
-  const values = controls.map((control, i) => valueOf(control, inputs[i]));
-  const columns = recipe.columns.map(
-    (parts, j) => parts.reduce((product, part) => product * ingredient(part, values), 1) - recipe.origin[j],
-  );
+  const names = Object.fromEntries(controls.map((control, i) => [`x${i}`, valueOf(control, inputs[i])]));
+  const columns = recipe.columns.map((tree) => evaluate(tree, names));
   const whitened = columns.map((_, j) => dot(columns, recipe.inverse_factor.map((row) => row[j])));
-  const leverage = dot(whitened, whitened);
-  const exact = dot(columns, recipe.exact);
-  const margin = (recipe.width ?? NaN) * Math.sqrt(1 + leverage);
-  const found = { prediction: dot(columns, recipe.theta), exact, lower: exact - margin, upper: exact + margin };
+  names.fitted = recipe.offset + dot(columns, recipe.theta);
+  names.exact = recipe.offset + dot(columns, recipe.exact);
+  names.leverage = dot(whitened, whitened);
+  const possible = Number.isFinite(names.exact);
   for (const output of document.querySelectorAll(".answer output")) {
-    const value = recipe.offset + found[output.id];
-    output.dataset.value = target.log && Number.isFinite(value) ? Math.exp(value) : value;
+    output.dataset.value = possible ? evaluate(recipe.results[output.id], names) : NaN;
     output.textContent = amount(+output.dataset.value);
   }
-  const outside = leverage > leverageLimit || values.some((value, i) => value < inputs[i].low || value > inputs[i].high);
-  const doubt = outside ? "This case lies outside the data." : "";
-  document.getElementById("doubt").textContent = Number.isFinite(exact) ? doubt : "An input is blank or impossible.";
+  const doubt = recipe.outside.some((tree) => evaluate(tree, names)) ? "This case lies outside the data." : "";
+  document.getElementById("doubt").textContent = possible ? doubt : "An input is blank or impossible.";
 }
 
 for (const slider of form.querySelectorAll("[type=range]")) {

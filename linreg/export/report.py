@@ -9,19 +9,20 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from linreg import whatif, words
+from linreg.base import words
 from linreg.checks import Check
+from linreg.descent.outcome import outcome
+from linreg.descent.run import Run
 from linreg.export import tables
 from linreg.export.recipe import recipe
 from linreg.figures import assets, theme
 from linreg.figures.fit import FitView, default_along, fit_view, main_input
 from linreg.figures.landscape import Landscape, default_axes
 from linreg.figures.playback import playback
-from linreg.model import Model
-from linreg.prediction import leverage_limit
-from linreg.problem import Problem
-from linreg.run import Run
-from linreg.verdict import verdict
+from linreg.model import whatif
+from linreg.model.answer import Answer, answer, which_fit
+from linreg.model.model import Model
+from linreg.solving.problem import Problem
 
 _OWN = files("linreg.export")
 
@@ -31,24 +32,23 @@ def html_report(
     run: Run | None = None,
     check: Check | None = None,
     points: bool = True,
-    case: whatif.Case | None = None,
+    shown: Answer | None = None,
 ) -> bytes:
     """Without `points` it holds no row: no points in the chart, and no note that quotes a cell."""
-    design, case = model.design, case or whatif.typical_case(model)
+    design, shown = model.design, shown or answer(model, whatif.typical_case(model))
     content: dict[str, Any] = {
-        "recipe": asdict(recipe(model)),
+        "recipe": asdict(recipe(shown)),
         "inputs": [asdict(variable) for variable in design.active_inputs],
         "target": asdict(design.target),
-        "leverageLimit": leverage_limit(model),
     }
     if run:
-        shown = playback(
+        replay = playback(
             [run],
             _fit_view(run.problem, points),
             Landscape(run, default_axes(run.problem)),
             points=points,
         )
-        content["player"] = shown | {"id": "report", "atEnd": True}
+        content["player"] = replay | {"id": "report", "atEnd": True}
     findings = check.findings if check else []
     scripts = [assets.script()] * bool(run) + [(_OWN / "report.js").read_text("utf-8")]
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
@@ -56,15 +56,16 @@ def html_report(
     )
     return template.render(
         model=model,
-        which_fit=whatif.which_fit(model),
-        controls=[(variable, case[variable.name]) for variable in design.active_inputs],
+        answer=shown,
+        which_fit=which_fit(model),
+        controls=[(variable, shown.case[variable.name]) for variable in design.active_inputs],
         check=check,
         warnings=[
             f.text if points or f.kind != "row" else "One row alone moves the result a long way."
             for f in findings
         ],
-        training=run and verdict(run),
-        scenarios=_scenarios(model) if model.scenarios else None,
+        training=run and outcome(run),
+        scenarios=_scenarios(model, shown.level) if model.scenarios else None,
         terms=tables.as_text(tables.terms(check or model)),
         statistics=tables.statistics(check) if check else {},
         notes=[note for note in model.notes if points and note not in {f.text for f in findings}],
@@ -95,10 +96,10 @@ def _fit_view(problem: Problem, points: bool) -> FitView:
     return fit_view(problem, default_along(problem) if points else main_input(problem).name)
 
 
-def _scenarios(model: Model) -> pd.DataFrame:
+def _scenarios(model: Model, level: float) -> pd.DataFrame:
     inputs = whatif.scenario_table(model)
     for name in inputs:
         if (variable := model.design.inputs[name]).kind == "number":
             values = inputs[name].map(variable.number, na_action="ignore")
             inputs[name] = values.map(variable.show, na_action="ignore")
-    return pd.concat([inputs.fillna(""), tables.scenario_answers(model)], axis=1).T
+    return pd.concat([inputs.fillna(""), tables.scenario_answers(model, level)], axis=1).T

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from linreg import whatif, words
+from linreg.base import words
 from linreg.checks import Check
-from linreg.model import Model
-from linreg.verdict import size_of
+from linreg.model import whatif
+from linreg.model.model import Model
+from linreg.terms.wording import size_of
 
 HEADINGS = {
     "std_error": "standard error",
@@ -49,7 +50,7 @@ def scenario_answers(model: Model, level: float = 0.95) -> pd.DataFrame:
     table = found[list(columns)].map(show).where(found[list(columns)].notna(), "")
     table.loc[found["difference"] > 0, "difference"] = "+" + table["difference"]
     table[f"{level:.0%} range"] = [
-        f"{show(low)} to {show(high)}" if low <= high else ""
+        model.design.target.span(low, high) if low <= high else ""
         for low, high in zip(found["lower"], found["upper"], strict=True)
     ]
     if (found["problem"] != "").any():

@@ -8,21 +8,25 @@ from typing import Any
 import pandas as pd
 from xlsxwriter import Workbook
 
-from linreg import whatif, words
+from linreg.base import words
 from linreg.checks import Check
 from linreg.export import tables
 from linreg.export.formulas import write_what_if
-from linreg.model import Model
+from linreg.model import whatif
+from linreg.model.answer import Answer, answer, which_fit
+from linreg.model.model import Model
 
 
-def workbook(model: Model, check: Check | None = None, case: whatif.Case | None = None) -> bytes:
+def workbook(model: Model, check: Check | None = None, shown: Answer | None = None) -> bytes:
     """Users' text is only ever written with `write_string`, so it can never become a formula."""
-    content = BytesIO()
+    content, shown = BytesIO(), shown or answer(model, whatif.typical_case(model))
     with Workbook(content, {"in_memory": True}) as book:
         _summary(book, model, check)
-        write_what_if(book, model, case or whatif.typical_case(model))
+        write_what_if(book, shown)
         if model.scenarios:
-            answers = whatif.compare(model)[["prediction", "exact", "lower", "upper", "difference"]]
+            answers = whatif.compare(model, shown.level)[
+                ["prediction", "exact", "lower", "upper", "difference"]
+            ]
             if model.design.target.style.time:
                 answers = answers.map(words.clock, na_action="ignore")
             _table(book, "Scenarios", pd.concat([whatif.scenario_table(model), answers], axis=1))
@@ -45,7 +49,7 @@ def _summary(book: Workbook, model: Model, check: Check | None) -> None:
     heading = book.add_format({"bold": True, "font_size": 13})
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     sections: dict[str, Iterable[str]] = {
-        f"Predicting {model.target}": [*(check.verdict if check else ()), whatif.which_fit(model)],
+        f"Predicting {model.target}": [*(check.verdict if check else ()), which_fit(model)],
         "Equation": [model.equation],
         "Effects": check.effects if check else [],
         "Notes and warnings": model.notes,

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg.blocks import Block
-from linreg.design import Array, Variable
+from linreg.base.values import Array
 from linreg.figures import theme
 from linreg.figures.theme import Figure
-from linreg.problem import Problem
+from linreg.rows.blocks import Block
+from linreg.solving.problem import Problem
+from linreg.terms.variables import Variable
 
 MOVING_POINTS = 400
 CURVE_POINTS = 80
@@ -56,9 +57,14 @@ class FitView:
         return f"A sample of {shown:,} rows is drawn; the fit uses all {rows:,}." * (shown < rows)
 
     def figure(
-        self, *, exact: Figure | None, points: bool = True, reach: Array | None = None
+        self,
+        theta: Array | None,
+        *,
+        exact: Figure | None,
+        points: bool = True,
+        reach: Array | None = None,
     ) -> Figure:
-        """The rows, and the exact fit in the given line style. Room is made for `reach`."""
+        """The rows, and the optimum θ as a line in the style `exact`. Room is made for `reach`."""
         problem, target = self.problem, self.problem.design.target
         y = problem.sample.values[target.name]
         low, high = heights = theme.padded(y)
@@ -72,8 +78,10 @@ class FitView:
             diagonal = theme.line([low, high], [low, high], theme.GUIDE)
             return theme.figure([diagonal], xaxis=xaxis, yaxis=yaxis)
         along, traces = self.along, self._rows() if points else []
-        for series in self.series if exact and problem.solution else ():
-            x, fitted = theme.positions(along, series.x), self.heights(series, problem.exact.theta)
+        for series in self.series:
+            if not exact or theta is None:
+                break
+            x, fitted = theme.positions(along, series.x), self.heights(series, theta)
             style = {**(exact or {}), **({"color": series.colour} if series.colour else {})}
             marks = {"mode": "markers", "marker": {"symbol": "line-ew", "size": 40, "line": style}}
             traces.append(

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from linreg.design import Array
+from linreg.base.values import Array
+from linreg.descent.gradient import Objective
+from linreg.descent.run import Run
 from linreg.figures import theme
 from linreg.figures.theme import Figure
-from linreg.objective import Objective
-from linreg.problem import Problem
-from linreg.run import Run
+from linreg.solving.problem import Problem
 
 LEVELS = 14
 _HOVER = "%{x:,.4~g}, %{y:,.4~g}<br>cost %{COST:,.5~g}<extra></extra>"
@@ -41,7 +41,7 @@ class Landscape:
         design, point = self.run.problem.design, self._through.copy()
         point[list(self.axes)] = across, up
         user = iter(self.run.coordinates.to_user(point[: len(design.parameter_names)]).tolist())
-        kept = [True] * design.intercept + [not term.redundant for term in design.terms]
+        kept = design.is_kept
         return tuple(next(user) if there else 0.0 for there in kept)
 
     @cached_property

@@ -6,14 +6,15 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg import comparison, words
-from linreg.design import Array
+from linreg.base import words
+from linreg.base.values import Array
+from linreg.descent import comparison
+from linreg.descent.run import Run
 from linreg.figures import theme
 from linreg.figures.fit import FitView
 from linreg.figures.landscape import Landscape
 from linreg.figures.theme import Figure
-from linreg.run import Run
-from linreg.verdict import digits_needed, equation
+from linreg.terms.wording import digits_needed, equation
 
 Clock = Literal["updates", "epochs", "time"]
 
@@ -102,7 +103,7 @@ def playback(
                     ["Dashed: the exact answer."] * bool(fit.along and best is not None)
                     + [fit.note]
                 ),
-                fit.figure(exact=exact, points=points, reach=start),
+                fit.figure(runs[0].optimum.theta, exact=exact, points=points, reach=start),
             ),
             "contour": _view("Cost contours", landscape.note, landscape.contour()),
             "surface": _view("Cost surface", "Drag to turn it.", landscape.surface()),
@@ -199,8 +200,8 @@ def _status(run: Run, shown: NDArray[np.intp], race: bool) -> list[str]:
 
 
 def _equations(run: Run, shown: NDArray[np.intp]) -> list[str]:
-    design, exact = run.problem.design, run.problem.coefficients
-    digits = digits_needed(design, exact) if exact is not None and len(exact) <= 4 else 4
+    design, exact = run.problem.design, run.optimum.coefficients
+    digits = digits_needed(design, exact) if 0 < len(exact) <= 4 else 4
     return [
         equation(design, user, digits, 4) for user in run.coordinates.to_user(run.points[shown])
     ]

@@ -4,20 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from linreg import whatif
-from linreg.blocks import Block
-from linreg.design import Variable
 from linreg.figures import theme
 from linreg.figures.fit import grid
 from linreg.figures.theme import Figure
-from linreg.model import Model
+from linreg.model import whatif
+from linreg.model.answer import Case, answer
+from linreg.model.model import Model
+from linreg.model.prediction import NUMBERS
+from linreg.rows.blocks import Block
+from linreg.terms.variables import Variable
 
 POINTS = 61
 
 
 def profiles(
     model: Model,
-    case: whatif.Case,
+    case: Case,
     inputs: Sequence[Variable],
     level: float,
     rows: Block | None = None,
@@ -27,7 +29,7 @@ def profiles(
     Each point carries its input's value, so that a click can set it.
     """
     target, colour = model.design.target, theme.METHOD_COLOURS[model.settings.method]
-    now = whatif.answer(model, case, level)
+    now = answer(model, case, level)
     values = [grid(variable, POINTS, case[variable.name]) for variable in inputs]
     curves = [
         whatif.vary(model, case, v.name, x, level) for v, x in zip(inputs, values, strict=True)
@@ -63,9 +65,12 @@ def profiles(
             ]
         here = theme.positions(variable, np.array([case[variable.name]]))
         marker = {"color": theme.RED, "size": 11, "line": {"color": "white", "width": 1.5}}
-        bars = _range_bars({name: np.array([value]) for name, value in now.items()}, theme.RED)
+        bars = _range_bars(
+            {name: np.array([value]) for name, value in vars(now).items() if name in NUMBERS},
+            theme.RED,
+        )
         traces.append(
-            theme.dots(here, [now["prediction"]], marker=marker, error_y=bars, hoverinfo="skip")
+            theme.dots(here, [now.prediction], marker=marker, error_y=bars, hoverinfo="skip")
         )
         fixed = {"fixedrange": True}
         small = {"title": None, "nticks": 5} if len(model.design.active_inputs) > 1 else {}
@@ -80,7 +85,7 @@ def profiles(
     return figures
 
 
-def waterfall(model: Model, case: whatif.Case, most: int = 12) -> Figure:
+def waterfall(model: Model, case: Case, most: int = 12) -> Figure:
     target = model.design.target
     start, changes = whatif.waterfall(model, case)
     moved = changes[changes != 0]

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from linreg import words
-from linreg.design import Array, Variable
-from linreg.settings import Method
+from linreg.base import words
+from linreg.base.values import Array
+from linreg.descent.settings import Method
+from linreg.terms.variables import Variable
 
 Figure = dict[str, Any]
 

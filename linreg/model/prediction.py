@@ -1,27 +1,26 @@
 """Predictions and their ranges for new rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, stdtrit
+from scipy.special import chdtri
 
-from linreg import words
-from linreg.blocks import Block
-from linreg.design import Array, Design, Values, Variable
-from linreg.errors import InputError
+from linreg.base import words
+from linreg.base.errors import InputError
+from linreg.base.threads import blas_for, in_threads
+from linreg.base.values import Array, Style, Values
+from linreg.model.fitted import FittedModel
 from linreg.reading import NewRows, match_name
-from linreg.reading.table import Column, Style
-from linreg.threads import blas_for, in_threads
-
-if TYPE_CHECKING:
-    from linreg.model import Model
+from linreg.reading.table import Column
+from linreg.rows.blocks import Block
+from linreg.solving.least_squares import critical_t
+from linreg.terms.design import Design
+from linreg.terms.variables import Variable
 
 NUMBERS = ("prediction", "exact", "lower", "upper", "mean_lower", "mean_upper", "leverage")
 CHUNK_CELLS = 500_000
@@ -43,7 +42,7 @@ def _style_for_new_cells(variable: Variable) -> Style:
     return replace(variable.style, first_year=(first + last) // 2 - 49)
 
 
-def estimate(model: Model, values: Values, level: float = 0.95) -> dict[str, Array]:
+def estimate(model: FittedModel, values: Values, level: float = 0.95) -> dict[str, Array]:
     """The `NUMBERS` for cases given as plain numbers, in the target's own units.
 
     `prediction` is the run's. The rest belong to the exact solution: its prediction, the range for
@@ -61,14 +60,22 @@ def estimate(model: Model, values: Values, level: float = 0.95) -> dict[str, Arr
         return dict.fromkeys(NUMBERS, np.full(len(matrix), np.nan)) | {"prediction": prediction}
     exact = fitted if model.status == "exact" else basis.predict(matrix, solution.theta)
     leverage = solution.leverage(matrix)
-    width = stdtrit(solution.degrees_of_freedom, (1 + level) / 2) * solution.residual_error
+    found = ranges(model, exact, leverage, level)
+    return {"prediction": prediction, "exact": restore(exact), **found, "leverage": leverage}
+
+
+def ranges(model: FittedModel, exact: Any, leverage: Any, level: float) -> dict[str, Any]:
+    """For one new case and for the average of such cases. Works on arrays and on expressions."""
+    solution, restore = model.solution, model.design.target.restore
+    assert solution
+    width = critical_t(solution.degrees_of_freedom, level) * solution.residual_error
     case, mean = width * np.sqrt(1 + leverage), width * np.sqrt(leverage)
-    ends = map(restore, (exact, exact - case, exact + case, exact - mean, exact + mean))
-    return dict(zip(NUMBERS, (prediction, *ends, leverage), strict=True))
+    ends = map(restore, (exact - case, exact + case, exact - mean, exact + mean))
+    return dict(zip(("lower", "upper", "mean_lower", "mean_upper"), ends, strict=True))
 
 
 def score(
-    model: Model,
+    model: FittedModel,
     new: NewRows,
     level: float = 0.95,
     wanted: Sequence[str] = NUMBERS,
@@ -114,24 +121,32 @@ def score(
     return pd.DataFrame({**scored, "problem": problem}, index=frame.index, copy=False)
 
 
-def leverage_limit(model: Model) -> float:
-    """The highest leverage among the training rows; if unchecked, what bell-shaped inputs give."""
+def beyond(model: FittedModel, values: Mapping[str, Any], leverage: Any) -> list[Any]:
+    """How far cases lie outside the data: in each active input, and last in their leverage.
+
+    Above 0 is outside. Works on numbers, on arrays and on expressions.
+    """
     if model.error_shape:
-        return model.error_shape.highest_leverage * (1 + 1e-9)
-    return float(1 + chdtri(len(model.theta), 0.1 / model.rows_used)) / model.rows_used
+        limit = model.error_shape.highest_leverage * (1 + 1e-9)
+    else:  # What bell-shaped inputs would give.
+        limit = float(1 + chdtri(len(model.theta), 0.1 / model.rows_used)) / model.rows_used
+    distances = [
+        np.maximum(v.low - values[v.name], values[v.name] - v.high) / ((v.high - v.low) or 1)
+        for v in model.design.active_inputs
+    ]
+    return [*distances, leverage - limit]
 
 
-def outside(model: Model, frame: pd.DataFrame, scored: pd.DataFrame) -> np.ndarray:
+def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> np.ndarray:
     """For each scored row, how it lies outside the data: by its furthest input, or by leverage."""
+    inputs = model.design.active_inputs
+    values = {v.name: v.encode(frame[_column_for(v, frame)]) for v in inputs}
+    *distances, unusual = beyond(model, values, scored["leverage"].to_numpy())
     reasons = ["", "outside the data: no training row combines such values"]
-    which = (scored["leverage"].to_numpy() > leverage_limit(model)).astype(int)
-    furthest = np.zeros(len(frame))
-    for variable in model.design.active_inputs:
-        values = variable.encode(frame[_column_for(variable, frame)])
-        low, high = variable.low, variable.high
-        beyond = np.maximum(low - values, values - high) / ((high - low) or 1)
-        which[beyond > furthest], furthest = len(reasons), np.fmax(furthest, beyond)
-        span = f"{variable.show(low)} to {variable.show(high)}"
+    which, furthest = (unusual > 0).astype(int), np.zeros(len(frame))
+    for variable, distance in zip(inputs, distances, strict=True):
+        which[distance > furthest], furthest = len(reasons), np.fmax(furthest, distance)
+        span = variable.span(variable.low, variable.high)
         reasons.append(f"outside the data: “{variable.name}” is not within {span}")
     return np.array(reasons, dtype=object)[which * scored["prediction"].notna().to_numpy()]
 

@@ -14,13 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from linreg import words
-from linreg.errors import InputError
-from linreg.model import Model
-from linreg.prediction import columns_like, outside, score
+from linreg.base import words
+from linreg.base.errors import InputError
+from linreg.base.threads import in_threads
+from linreg.model.model import Model
+from linreg.model.prediction import columns_like, outside, score
 from linreg.reading import ReadOptions, match_name, read_for_scoring
 from linreg.reading.options import SPACES
-from linreg.threads import in_threads
 
 FORMULA = r"^[\s]*[=+\-@]|^[\t\r]"
 HARMLESS = r"^\s*([+\-][\s\p{Sc}]*[\d.,' \x{a0}\x{202f}]+([eE][+\-]?\d+)?[\s%\p{Sc}]*|-+\s*)$"

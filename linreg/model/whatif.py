@@ -1,43 +1,23 @@
-"""Questions about one case: what moves its prediction, its chances, and how to reach a goal.
+"""Questions about cases: what moves a prediction, how to reach a goal, and how scenarios differ."""
 
-A case maps each input to a plain number, as `Variable.encode` makes them.
-"""
-
-from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
-from linreg import words
-from linreg.design import Array, Variable
-from linreg.errors import InputError
-from linreg.model import Model
-from linreg.prediction import columns_like, estimate, leverage_limit, score
+from linreg.base import words
+from linreg.base.errors import InputError
+from linreg.base.values import Array
+from linreg.model.answer import Case
+from linreg.model.model import Model
+from linreg.model.prediction import columns_like, estimate, score
 from linreg.reading import read_for_scoring
-from linreg.settings import METHODS
-
-Case = Mapping[str, float]
-
-
-@dataclass(frozen=True)
-class Chance:
-    """The chance that a new case comes out at or above a value; None where it is withheld."""
-
-    above: float | None
-    reason: str
+from linreg.terms.variables import Variable
 
 
 def typical_case(model: Model) -> dict[str, float]:
     """Each input at its mean, rounded as a person would, or at its commonest level."""
     return {v.name: rounded(v, v.typical) for v in model.design.active_inputs}
-
-
-def answer(model: Model, case: Case, level: float = 0.95) -> dict[str, float]:
-    found = estimate(model, {name: np.array([value]) for name, value in case.items()}, level)
-    return {name: float(values[0]) for name, values in found.items()}
 
 
 def vary(
@@ -57,43 +37,6 @@ def waterfall(model: Model, case: Case) -> tuple[float, pd.Series]:
     return float(totals[0]), pd.Series(np.diff(totals), index=list(typical))
 
 
-def doubts(model: Model, case: Case) -> list[str]:
-    """Why the case lies outside the data, if it does."""
-    found = [
-        f"“{v.name}” is {v.show(case[v.name])}, outside the data's {v.show(v.low)} to "
-        f"{v.show(v.high)}."
-        for v in model.design.active_inputs
-        if not v.low <= case[v.name] <= v.high
-    ]
-    if not found and answer(model, case)["leverage"] > leverage_limit(model):
-        return ["Each value is ordinary, but no row of the data combines them like this."]
-    return found
-
-
-def chance(model: Model, case: Case, value: float) -> Chance:
-    target, solution, shape = model.design.target, model.solution, model.error_shape
-    if solution is None or not solution.degrees_of_freedom:
-        return Chance(None, "This fit has no measure of its errors.")
-    if shape is None:
-        return Chance(None, "The errors of this fit were not checked; fit it with check=True.")
-    if value <= 0 <= target.low:
-        return Chance(None, f"“{target.name}” is never negative in the data.")
-    if shape.fault and not shape.quantiles:
-        return Chance(
-            None, f"The errors are {shape.fault}, and the rows cannot show how they fall."
-        )
-    found = answer(model, case)
-    exact, goal = target.transform(np.array([found["exact"], value]))
-    if shape.fault:
-        reason = f"The errors are {shape.fault}, so this counts the errors on held-out rows."
-        return Chance(1 - shape.share_below(exact, goal - exact), reason)
-    spread = max(solution.residual_error * np.sqrt(1 + found["leverage"]), 1e-200)
-    above = float(stdtr(solution.degrees_of_freedom, (exact - goal) / spread))
-    return Chance(
-        above, "This assumes even, bell-shaped errors; the checks found no sign of others."
-    )
-
-
 def goal_seek(model: Model, case: Case, name: str, goal: float) -> list[float]:
     """Every value of one input at which the exact prediction is `goal`, nearest to now first."""
     variable, target = model.design.inputs[name], model.design.target
@@ -101,7 +44,7 @@ def goal_seek(model: Model, case: Case, name: str, goal: float) -> list[float]:
         raise InputError(f"“{name}” is a category, so it has no value in between to seek.")
     if target.log and goal <= 0:
         return []
-    degree = max(model.design.powers.get(name, [1]))
+    degree = model.design.degree_in(name)
     column = "exact" if model.solution else "prediction"
     wanted = target.transform(np.array([goal]))[0]
 
@@ -138,26 +81,6 @@ def scenario_table(model: Model) -> pd.DataFrame:
         for case in model.scenarios.values()
     ]
     return pd.DataFrame(rows, index=list(model.scenarios), columns=list(typical))
-
-
-def which_fit(model: Model) -> str:
-    """Which fit is answering, and what its numbers mean."""
-    text = f"{METHODS[model.settings.method]} on {words.count(model.rows_used, 'row')}"
-    if model.status == "stopped":
-        text += ", stopped short of the exact answer"
-    text += ", converged." if model.status == "converged" else "."
-    if model.solution and model.status != "exact":
-        text += " Ranges and chances belong to the exact fit."
-    if model.design.target.log:
-        text += " The target is logged, so a prediction is the median of such cases."
-    return text
-
-
-def percent(share: float) -> str:
-    """A chance, never claiming certainty."""
-    if not 0.01 < share < 0.99:
-        return "1% or less" if share < 0.5 else "99% or more"
-    return words.number(round(100 * share)) + "%"
 
 
 def step(variable: Variable) -> float:

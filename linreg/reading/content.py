@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 
 MAX_BYTES = 2**30
 """The most that is read into memory, and the most that a compressed file may expand to."""

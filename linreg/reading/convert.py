@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
+from linreg.base.threads import in_threads
+from linreg.base.values import Kind, Style
 from linreg.reading.dates import MOMENT, dates_from_numbers, parse_dates
 from linreg.reading.grid import stacked, unstacked
 from linreg.reading.numbers import parse_numbers
-from linreg.reading.options import Kind
 from linreg.reading.spellings import SHEET_ERROR
-from linreg.reading.table import Column, Style
+from linreg.reading.table import Column
 
 _TALL = 200_000
 
@@ -87,11 +87,11 @@ def _matrix(numbers: pl.DataFrame) -> NDArray[np.float64]:
     # Most of this copy's time is page faults, and NumPy asks the system for huge pages.
     matrix = np.empty(numbers.shape, order="F")
 
-    def fill(column: pl.Series, out: NDArray[np.float64]) -> None:
-        np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=out)
+    def fill(at: int) -> None:
+        chunks = numbers.to_series(at).get_chunks()
+        np.concatenate([chunk.to_numpy() for chunk in chunks], out=matrix[:, at])
 
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        list(pool.map(fill, numbers, matrix.T))
+    list(in_threads(fill, range(numbers.width)))
     return matrix
 
 

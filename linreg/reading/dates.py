@@ -5,10 +5,9 @@ from datetime import date
 
 import polars as pl
 
+from linreg.base.values import DateOrder, Style
 from linreg.reading.numbers import parse_numbers, plain_signs
-from linreg.reading.options import DateOrder
 from linreg.reading.spellings import DATE, DAY_SPELLINGS, MONTH_NAMES, ORDERED_DAY
-from linreg.reading.table import Style
 
 MOMENT = pl.Datetime("us")
 ORDERS: dict[DateOrder, str] = {

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from linreg.errors import InputError
-from linreg.reading.names import listed, match_name
+from linreg.base.errors import InputError
+from linreg.base.words import quoted
+from linreg.reading.names import match_name
 from linreg.reading.table import Scan, Source, Table
 
 IDENTIFIER = "an ID or row number"
@@ -31,7 +32,7 @@ def default_target(source: Source) -> str:
     numeric = [name for name, column in source.columns.items() if column.kind == "number"]
     if not numeric:
         raise InputError(
-            f"No column holds numbers to predict; the columns are {listed(list(source.columns))}. "
+            f"No column holds numbers to predict; the columns are {quoted(list(source.columns))}. "
             "Check the separator, the decimal mark and the header row, or set a column's kind."
         )
     fallback = None
@@ -41,7 +42,7 @@ def default_target(source: Source) -> str:
             return name
         fallback = fallback or (name if gaps < 1 else None)
     if fallback is None:
-        raise InputError(f"There are no numbers to predict: {listed(numeric)} hold only gaps.")
+        raise InputError(f"There are no numbers to predict: {quoted(numeric)} hold only gaps.")
     return fallback
 
 
@@ -141,13 +142,20 @@ def _first_cells(source: Source, name: str, most: int) -> pd.Series:
     return pd.concat(pieces).head(most)
 
 
+def _words_of(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+°?|[#№]", spaced)).lower()
+
+
+def is_named_like_an_id(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(_words_of(name)))
+
+
 def _is_identifier(source: Source, name: str) -> bool:
     """Known by its header as well as its values: years and x = 1, 2, 3 are data."""
-    words = " ".join(
-        re.findall(r"[^\W_]+°?|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    ).lower()
+    words = _words_of(name)
     unnamed = words == "unnamed 0" or (name == "column 1" and "column 2" not in source.columns)
-    named = bool(_ID_NAME.fullmatch(words))
+    named = is_named_like_an_id(name)
     if not (unnamed or named or _COUNTER_NAME.fullmatch(words)):
         return False
     column: pd.Series = _first_cells(source, name, 10_000).dropna()

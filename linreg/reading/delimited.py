@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 from linreg.reading import content
 from linreg.reading.content import Origin
 from linreg.reading.dialect import Dialect, find_dialect, split_aligned, split_rows

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 from linreg.reading.names import pair_names
 from linreg.reading.options import SPACES
 from linreg.reading.spellings import COMMENT, VALUES, is_rule, shape

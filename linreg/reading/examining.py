@@ -8,12 +8,12 @@ import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
+from linreg.reading.clutter import EMPTY, cells_beside, mark_rows
 from linreg.reading.convert import Merges, convert, row_index, to_pandas
 from linreg.reading.dates import parse_iso
 from linreg.reading.evidence import FACTS, NO_FACTS, counted, long_form, survey, survey_parsed
 from linreg.reading.gap_codes import extremes_of, looks_like_code
 from linreg.reading.grid import Block, Layout, columns_of, stacked, table_cells
-from linreg.reading.rows import EMPTY, cells_beside, mark_rows
 from linreg.reading.spellings import GAP
 from linreg.reading.table import Column
 

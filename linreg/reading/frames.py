@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from linreg.base.threads import claim_polars
+from linreg.base.values import Style
 from linreg.reading.convert import Merges, to_pandas
 from linreg.reading.grid import Block, Grid, Loaded
 from linreg.reading.meaning import given_for
 from linreg.reading.names import match_name, pair_names
+from linreg.reading.notes import report
 from linreg.reading.options import ReadOptions
-from linreg.reading.report import report
 from linreg.reading.stored import (
     SAMPLE_ROWS,
     as_floats,
@@ -23,8 +25,7 @@ from linreg.reading.stored import (
     stored_layout,
 )
 from linreg.reading.study import Study, study
-from linreg.reading.table import Column, Style, Table
-from linreg.threads import claim_polars
+from linreg.reading.table import Column, Table
 
 _KEY = "linreg"
 _PLAIN = Style()

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import polars as pl
 
-from linreg.reading.options import Kind
-from linreg.reading.table import LeftOut, Style
+from linreg.base.values import Kind, Style
+from linreg.reading.table import LeftOut
 
 
 class Block(Protocol):

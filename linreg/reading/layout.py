@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import groupby
 from statistics import median_high
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
+from linreg.base.words import clipped
 from linreg.reading.body import Body, Row, filled_rows, find_body, is_year, row_of
 from linreg.reading.content import check_width
 from linreg.reading.grid import Layout
 from linreg.reading.header import Header, complete_header, find_header
-from linreg.reading.names import clipped, unique_names
+from linreg.reading.names import unique_names
 from linreg.reading.options import SPACES, ReadOptions
 from linreg.reading.spellings import VALUES
 from linreg.reading.table import LeftOut
@@ -179,7 +180,7 @@ def _doubts(header: Header | None, rows: list[Row], first_row: int, body: Body) 
         if above and len(above[-1].filled) >= len(body.columns) > 1:
             return [
                 f"The columns are numbered, as no header was found. If row {above[-1].number} "
-                f"('{clipped(' '.join(above[-1].cells))}') names them, set it as the header row."
+                f"(“{clipped(' '.join(above[-1].cells))}”) names them, set it as the header row."
             ]
         return []
     figures = [header.row.cell(at) for at in body.values if header.row.shape(at) == "number"]

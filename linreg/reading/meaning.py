@@ -5,12 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from linreg.base.values import TIME, DateOrder, Kind, Style
+from linreg.base.words import quoted
 from linreg.reading.dates import ORDERS, first_year_of
 from linreg.reading.evidence import Evidence
-from linreg.reading.names import listed, match_name, pair_names
-from linreg.reading.options import DateOrder, Kind, ReadOptions
+from linreg.reading.names import match_name, pair_names
+from linreg.reading.options import ReadOptions
 from linreg.reading.spellings import CURRENCY, POWERS
-from linreg.reading.table import TIME, Column, Style
+from linreg.reading.table import Column
 
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -74,7 +76,7 @@ def decide(evidence: Sequence[Evidence], given: Given) -> tuple[tuple[Column, ..
         columns.append(Column(name, kind, style))
         for note in notes:
             doubts[note].append(name)
-    return tuple(columns), [note.replace("{}", listed(names), 1) for note, names in doubts.items()]
+    return tuple(columns), [note.replace("{}", quoted(names), 1) for note, names in doubts.items()]
 
 
 def _readable(found: Evidence) -> tuple[int, int, int]:
@@ -106,14 +108,14 @@ def _why_text(found: Evidence) -> list[str]:
     units = list(_units(found))
     if units and found.counts["number"] > found.counts["word"]:
         return [
-            f"In {{}}, the numbers carry different units, such as {listed(units)}, "
+            f"In {{}}, the numbers carry different units, such as {quoted(units)}, "
             "so they are read as text."
         ]
     if max(numbers, dates) < max(strays, 1):
         return []
     what = "numbers" if numbers >= dates else "dates"
     return [
-        f"In {{}}, cells such as {listed(list(found.texts['example'])[:2])} are not {what}, so the "
+        f"In {{}}, cells such as {quoted(list(found.texts['example'])[:2])} are not {what}, so the "
         f"column is read as text. Set its kind to {what[:-1]} to treat them as gaps."
     ]
 
@@ -172,7 +174,7 @@ def _number_style(
         outvoted = counts[f"doubtful {other}"] > counts[f"only {decimal}"] and marks[decimal] == 1
         if outvoted and (marks[other] or other == given.usual_decimal):
             notes.append(
-                f"In {{}}, few cells have the decimal mark '{decimal}', and more are like "
+                f"In {{}}, few cells have the decimal mark “{decimal}”, and more are like "
                 f"1{other}200, which is read as 1200. Set the decimal mark if that is wrong."
             )
     codes = tuple(
@@ -182,13 +184,13 @@ def _number_style(
     if trained:
         if foreign := [sign for sign in currencies if trained.currency not in ("", sign)]:
             notes.append(
-                f"In {{}}, amounts in {listed(foreign)} are not converted to '{trained.currency}'."
+                f"In {{}}, amounts in {quoted(foreign)} are not converted to “{trained.currency}”."
             )
         return replace(trained, decimal=decimal, gap_codes=codes), notes
     currency, unit = next(iter(currencies), ""), _unit(found)
     style = Style(decimal, affixes["%"] > 0, currency, None, codes, unit, _has_magnitudes(found))
     if len(currencies) > 1:
-        notes.append(f"In {{}}, amounts in {listed(currencies)} are mixed, and are not converted.")
+        notes.append(f"In {{}}, amounts in {quoted(currencies)} are mixed, and are not converted.")
     if 0 < affixes["%"] < counts["number"]:
         notes.append("In {}, only some cells have a percent sign: 5% is read as 0.05, and 5 as 5.")
     if style.time:
@@ -222,7 +224,7 @@ def _date_style(
         )
     if counts["day or year"] == counts["date"] > 0:
         notes.append(
-            "In {}, no cell settles whether 'Jan 24' is a day or a year: it is read as January "
+            "In {}, no cell settles whether “Jan 24” is a day or a year: it is read as January "
             "2024. If those are days, add their year to the cells."
         )
     years = map(int, found.texts[order or "dmy"])

@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from linreg.errors import InputError
-from linreg.words import listing
+from linreg.base.errors import InputError
+from linreg.base.words import quoted
 
 # In a unit, the prefix's case is meaning: mW is a billionth of MW.
 _UNIT = re.compile(r"(?<![^\W\d])([mMpP])(W|Wh|V|A|Ah|J|N|Pa|Hz|Ω|Sv|Gy|Bq|eV|F)(?![^\W\d])")
@@ -42,12 +42,12 @@ def match_name(wanted: str, names: Iterable[str]) -> str:
     if len(alike) == 1:
         return alike[0]
     if alike:
-        raise InputError(f"'{wanted}' could be {listed(alike, 'or')}. Type the exact name.")
+        raise InputError(f"“{wanted}” could be {quoted(alike, word='or')}. Type the exact name.")
     near = difflib.get_close_matches(key, list(keys.values()))
     close = [name for name in names if keys[name] in near or (key and key in keys[name])]
     if close:
-        raise InputError(f"There is no column '{wanted}'. Did you mean {listed(close, 'or')}?")
-    raise InputError(f"There is no column '{wanted}'. The columns are {listed(names, most=12)}.")
+        raise InputError(f"There is no column “{wanted}”. Did you mean {quoted(close, word='or')}?")
+    raise InputError(f"There is no column “{wanted}”. The columns are {quoted(names, most=12)}.")
 
 
 def pair_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
@@ -82,13 +82,3 @@ def unique_names(names: Sequence[str]) -> list[str]:
         taken.add(name)
         result.append(name)
     return result
-
-
-def listed(items: Sequence[object], word: str = "and", most: int = 4) -> str:
-    """A short list for a sentence: 'a', 'b' and 3 more. Text is quoted, numbers are not."""
-    shown = [f"'{clipped(x)}'" if isinstance(x, str) else str(x) for x in items[:most]]
-    return listing(shown, most, len(items), word)
-
-
-def clipped(text: str, most: int = 60) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"

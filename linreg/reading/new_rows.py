@@ -8,18 +8,20 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from linreg.reading.blocks import Job
+from linreg.base.values import Style
+from linreg.base.words import quoted
+from linreg.reading.clutter import EMPTY, HEADER
 from linreg.reading.convert import row_index
 from linreg.reading.edges import SUMMARY
-from linreg.reading.files import origins_of
+from linreg.reading.examining import Job
 from linreg.reading.grid import table_cells
-from linreg.reading.names import listed, pair_names
+from linreg.reading.names import pair_names
+from linreg.reading.opening import origins_of
 from linreg.reading.options import ReadOptions
 from linreg.reading.reader import Readable, read, read_through
-from linreg.reading.rows import EMPTY, HEADER
 from linreg.reading.stored import RowGroup
 from linreg.reading.study import File
-from linreg.reading.table import Column, Style
+from linreg.reading.table import Column
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _about(
     notes: Sequence[str], like: Mapping[str, Column], names: Iterable[str]
 ) -> tuple[str, ...]:
     """The notes that name one of the model's columns."""
-    used = [listed([name]) for name in pair_names(like, list(names))] if notes else []
+    used = [quoted([name]) for name in pair_names(like, list(names))] if notes else []
     return tuple(note for note in notes if any(name in note for name in used))
 
 

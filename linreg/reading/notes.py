@@ -9,11 +9,13 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from linreg.reading.blocks import MOST_LABELS
+from linreg.base import words
+from linreg.base.words import clipped, quoted
+from linreg.reading.clutter import EMPTY
 from linreg.reading.convert import Merges
+from linreg.reading.examining import MOST_LABELS
 from linreg.reading.gap_codes import Extremes, suspects
-from linreg.reading.names import clipped, label_key, listed, tidy
-from linreg.reading.rows import EMPTY
+from linreg.reading.names import label_key, tidy
 from linreg.reading.spellings import TOTAL
 from linreg.reading.study import Study
 from linreg.reading.table import LeftOut
@@ -75,15 +77,15 @@ def _row_notes(left_out: Sequence[LeftOut], counts: Mapping[str, int]) -> list[s
         elif count > 4:
             place = f"{count:,} rows from row {first} on"
         else:
-            place = f"row{'s' * (count > 1)} {listed([entry.row for entry in entries])}"
-        example = next((f" ('{tidy(entry.text)}')" for entry in entries if entry.text), "")
+            place = words.rows([entry.row for entry in entries])
+        example = next((f" (“{tidy(entry.text)}”)" for entry in entries if entry.text), "")
         notes.append(f"Left out {place}: {reason}{example}.")
     return notes
 
 
 def _beside_notes(found: Study) -> list[str]:
     return [
-        f"Left out cells beside the table, such as '{clipped(block.beside[1])}' "
+        f"Left out cells beside the table, such as “{clipped(block.beside[1])}” "
         f"in row {block.job.first_row + block.beside[0]}."
         for block in found.blocks
         if block.beside
@@ -94,7 +96,7 @@ def _few(notes: Mapping[str, str], rest: str) -> list[str]:
     """The notes about the first few columns, and one more that names the others."""
     others = list(notes)[_MOST_NOTES_OF_A_KIND:]
     shown = list(islice(notes.values(), _MOST_NOTES_OF_A_KIND))
-    return [*shown, f"{rest} {listed(others)}."] if others else shown
+    return [*shown, f"{rest} {quoted(others)}."] if others else shown
 
 
 def _stray_notes(found: Study, row_names: Sequence[object] | None) -> list[str]:
@@ -103,14 +105,14 @@ def _stray_notes(found: Study, row_names: Sequence[object] | None) -> list[str]:
         for column, row, text in block.strays.sort("row").iter_rows():
             number = block.job.first_row + row
             place = number if row_names is None else row_names[number]
-            examples[column].append(f"'{clipped(tidy(text), 30)}' in row {place}")
+            examples[column].append(f"“{clipped(tidy(text), 30)}” in row {place}")
     notes = {}
     for at in sorted(examples):
         column, count = found.columns[at], found.evidence[at].counts["stray"]
         cells = ", ".join(examples[at][:3]) + (", …" if count > 3 else ".")
         what = f"{count:,} cells are no {column.kind}s and count as gaps"
         what = what if count > 1 else f"one cell is no {column.kind} and counts as a gap"
-        notes[column.name] = f"In '{clipped(column.name)}', {what}: {cells}"
+        notes[column.name] = f"In {quoted([column.name])}, {what}: {cells}"
     return _few(notes, "Cells that could not be read also count as gaps in")
 
 
@@ -129,14 +131,14 @@ def _ranges(found: Study) -> tuple[dict[str, tuple[float, ...]], list[str]]:
         if like_dates and _DATE_NAME.search(column.name):
             dates.append(column.name)
     notes = [
-        f"The value {code:g} stands apart in {counts[code]:,} cell{'s' * (counts[code] > 1)} of "
-        f"{listed(names)}, and may mark a gap. It is kept as a number unless you set it as a gap "
+        f"The value {code:g} stands apart in {words.count(counts[code], 'cell')} of "
+        f"{quoted(names)}, and may mark a gap. It is kept as a number unless you set it as a gap "
         "code."
         for code, names in islice(holders.items(), _MOST_NOTES_OF_A_KIND)
     ]
     if dates:
         notes.append(
-            f"The numbers in {listed(dates)} may be dates, as a spreadsheet's day counts, 202401 "
+            f"The numbers in {quoted(dates)} may be dates, as a spreadsheet's day counts, 202401 "
             "or 20240131. Set the kind to date to read them so."
         )
     return codes, notes
@@ -149,7 +151,7 @@ def _labels(found: Study, merge: bool) -> tuple[Merges, bool, list[str]]:
         if not 0 < len(counts) <= MOST_LABELS:
             continue
         groups = _spellings(sorted(counts, key=lambda label: (-counts[label], label)))
-        where = f"In '{clipped(column.name)}'"
+        where = f"In {quoted([column.name])}"
         changes = {
             label: usual
             for group in groups.values()
@@ -162,14 +164,14 @@ def _labels(found: Study, merge: bool) -> tuple[Merges, bool, list[str]]:
         if merge and several:
             merged[column.name] = (
                 f"{where}, labels that differ only by case, spacing or Unicode form are one label, "
-                f"such as {listed(several[0])}. Choose to keep labels to undo this."
+                f"such as {quoted(several[0])}. Choose to keep labels to undo this."
             )
         if stopped := [key for key in groups if key.endswith(".") and key[:-1] in groups]:
             pair = [groups[stopped[0][:-1]][0], groups[stopped[0]][0]]
-            near[column.name] = f"{where}, {listed(pair)} are different labels."
+            near[column.name] = f"{where}, {quoted(pair)} are different labels."
         if named := [group[0] for key, group in groups.items() if re.search(rf"{TOTAL}\W*$", key)]:
             totals[column.name] = (
-                f"{where}, rows labelled {listed(named)} are kept, as they stand among the others "
+                f"{where}, rows labelled {quoted(named)} are kept, as they stand among the others "
                 "or do not add up. Leave them out if they are totals."
             )
     notes = [

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from linreg.base.values import TIME, Style
 from linreg.reading.spellings import (
     CURRENCY,
     FORMULA,
@@ -11,7 +12,6 @@ from linreg.reading.spellings import (
     PLAIN_SIGNS,
     POWERS,
 )
-from linreg.reading.table import TIME, Style
 
 DOUBTFUL = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 """1.200 is a little over one, or twelve hundred."""
@@ -44,6 +44,10 @@ def take_apart(text: pl.Series) -> pl.DataFrame:
             for mark, pattern in _FITS.items()
         },
     )
+
+
+def parse_number(text: str, style: Style) -> float | None:
+    return parse_numbers(pl.Series([text]), style)[0]
 
 
 def parse_numbers(text: pl.Series, style: Style) -> pl.Series:

@@ -1,23 +1,21 @@
 """From a path or bytes to the grids of cells in it."""
 
 import os
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
+from linreg.base.files import tables_in
+from linreg.base.words import quoted
 from linreg.reading import content
 from linreg.reading.content import Origin
 from linreg.reading.delimited import is_seekable_text, open_delimited
 from linreg.reading.grid import Grid
-from linreg.reading.names import listed, pair_names
+from linreg.reading.names import pair_names
 from linreg.reading.options import ReadOptions
+from linreg.reading.sheets import open_workbook
 from linreg.reading.stored import open_parquet, parquet_bytes
-from linreg.reading.workbook import open_workbook
-
-_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".gz"}
-_TEXT_SUFFIXES = {".txt", ".dat", ".data", ""}
 
 
 def origins_of(source: object) -> list[Origin]:
@@ -32,32 +30,20 @@ def origins_of(source: object) -> list[Origin]:
     try:
         path = Path(source).expanduser().absolute()
         if path.is_dir():
-            return list(_files_in(path))
+            tables: list[Origin] = [*tables_in(path)]
+            if not tables:
+                raise FileNotFoundError
+            return tables
         if path.is_file():
             return [path]
         # A pipe can be read only once, and only forwards.
         with path.open("rb") as pipe:
             return [pipe.read(content.MAX_BYTES + 1)]
     except FileNotFoundError:
-        raise InputError(f"There is no file '{source}'. Check the name and the folder.") from None
+        what = "CSV or Parquet file in" if path.is_dir() else "file"
+        raise InputError(f"There is no {what} “{source}”. Check the name and the folder.") from None
     except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(f"Cannot open '{source}': {error}.") from None
-
-
-def _files_in(folder: Path) -> list[Path]:
-    files = [
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and path.stat().st_size
-        and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts)
-    ]
-    for suffixes in (_TABLE_SUFFIXES, _TEXT_SUFFIXES):
-        if tables := [path for path in files if path.suffix.lower() in suffixes]:
-            return sorted(
-                tables, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path))
-            )
-    raise InputError(f"The folder '{folder}' holds no CSV or Parquet files.")
+        raise InputError(f"Cannot open “{source}”: {error}.") from None
 
 
 def bytes_in_memory(origin: Origin) -> int:
@@ -90,7 +76,7 @@ def open_grids(
         except InputError as error:
             if len(origins) == 1 or isinstance(origin, bytes):
                 raise
-            raise InputError(f"In '{origin.name}': {error}") from None
+            raise InputError(f"In “{origin.name}”: {error}") from None
         yield grid
 
 
@@ -99,7 +85,7 @@ def _open(origin: Origin, options: ReadOptions, known: Collection[str], part_byt
     if form == "workbook":
         return open_workbook(content.bytes_of(origin), options, known)
     if options.sheet is not None:
-        raise InputError(f"There is no sheet '{options.sheet}': the file is not a workbook.")
+        raise InputError(f"There is no sheet “{options.sheet}”: the file is not a workbook.")
     if form == "parquet":
         if isinstance(origin, bytes):
             content.check_size(parquet_bytes(origin), "expands to")
@@ -115,7 +101,7 @@ def _in_order(grid: Grid, names: tuple[str, ...]) -> Grid:
     if not len(pairs) == len(names) == len(layout.names):
         odd = [name for name in layout.names if name not in pairs]
         odd += [name for name in names if name not in pairs.values()]
-        raise InputError(f"The columns differ from those of the first file: see {listed(odd)}.")
+        raise InputError(f"The columns differ from those of the first file: see {quoted(odd)}.")
     place = {pairs[name]: at for at, name in enumerate(layout.names)}
     order = [place[name] for name in names]
     ordered = replace(

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from linreg import words
-from linreg.reading.names import clipped
+from linreg.base import words
+from linreg.base.words import clipped
 from linreg.reading.table import Column, Table
 
 _BINS = 12

@@ -10,19 +10,19 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
+from linreg.base.threads import claim_polars
 from linreg.reading import content
-from linreg.reading.blocks import MOST_LABELS
 from linreg.reading.content import Origin
 from linreg.reading.convert import row_index, to_pandas
-from linreg.reading.files import bytes_in_memory, can_stream, open_grids, origins_of
+from linreg.reading.examining import MOST_LABELS
 from linreg.reading.frames import read_frame
 from linreg.reading.meaning import given_for
+from linreg.reading.notes import Report, report
+from linreg.reading.opening import bytes_in_memory, can_stream, open_grids, origins_of
 from linreg.reading.options import ReadOptions
-from linreg.reading.report import Report, report
 from linreg.reading.study import Study, study
 from linreg.reading.table import Column, Scan, Source, Table
-from linreg.threads import claim_polars
 
 Readable: TypeAlias = str | Path | bytes | pd.DataFrame
 Progress = Callable[[float], None]

@@ -11,14 +11,15 @@ from typing import Any
 
 import polars as pl
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
+from linreg.base.values import Style
+from linreg.base.words import quoted
 from linreg.reading import xlsx
 from linreg.reading.grid import Grid, Loaded, stacked, unstacked
 from linreg.reading.layout import HEAD_ROWS, find_layout
-from linreg.reading.names import listed, pair_names
+from linreg.reading.names import pair_names
 from linreg.reading.numbers import DOUBTFUL
 from linreg.reading.options import ReadOptions
-from linreg.reading.table import Style
 
 _DAMAGED = (
     "The workbook is damaged, has a password or stray cells far from the table, or is no workbook. "
@@ -83,7 +84,7 @@ def _try_elsewhere(data: bytes) -> None:
 def _match_sheet(wanted: str, sheets: tuple[str, ...]) -> str:
     for sheet in pair_names([wanted], sheets):
         return sheet
-    raise InputError(f"There is no sheet '{wanted}'. The sheets are {listed(sheets, most=12)}.")
+    raise InputError(f"There is no sheet “{wanted}”. The sheets are {quoted(sheets, most=12)}.")
 
 
 def _load(book: Any, sheet: str, dtype: str) -> Any:
@@ -101,11 +102,11 @@ def _largest(book: Any, sheets: Collection[str]) -> tuple[str, pl.DataFrame, int
             if name == max(ranks, key=ranks.__getitem__):
                 best = name, cells, sheet.selected_columns[0].absolute_index
     if not best:
-        raise InputError(f"There are no cells in the sheet {listed(list(sheets), 'or')}.")
+        raise InputError(f"There are no cells in the sheet {quoted(list(sheets), word='or')}.")
     others = [name for name in ranks if name != best[0]]
     which = "largest" if all(visible for visible, _ in ranks.values()) else "largest visible one"
-    note = f"Read the sheet '{best[0]}', the {which}. Set the sheet to read "
-    return *best, [f"{note}{listed(others, 'or')}."] if others else []
+    note = f"Read the sheet “{best[0]}”, the {which}. Set the sheet to read "
+    return *best, [f"{note}{quoted(others, word='or')}."] if others else []
 
 
 def _exact_cells(book: Any, sheet: str, cells: pl.DataFrame, decimal: str) -> pl.DataFrame:

@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
+from linreg.base.values import Kind
+from linreg.base.words import quoted
 from linreg.reading import content
 from linreg.reading.content import Origin
 from linreg.reading.dates import MOMENT
 from linreg.reading.grid import Block, Grid, Layout, Loaded
-from linreg.reading.names import listed, tidy, unique_names
+from linreg.reading.names import tidy, unique_names
 from linreg.reading.numbers import DOUBTFUL
-from linreg.reading.options import Kind
 
 _NUMERIC_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal", "boolean"}
 SAMPLE_ROWS = 200
@@ -68,7 +69,7 @@ def _cells(column: pd.Series) -> pl.Series:
     try:
         return pl.Series(column.astype("str")).cast(pl.String)
     except (ValueError, TypeError) as error:
-        raise InputError(f"The column '{column.name}' is not text or numbers: {error}") from None
+        raise InputError(f"The column “{column.name}” is not text or numbers: {error}") from None
 
 
 def _beyond_doubt(cell: object) -> object:
@@ -158,7 +159,7 @@ def open_parquet(origin: Origin) -> Grid:
     head = head.drop(columns=binary)
     layout = stored_layout(names_of(head.columns), head.dtypes, first_row=1)
     if binary:
-        layout = replace(layout, notes=(f"Left out the binary data in {listed(binary)}.",))
+        layout = replace(layout, notes=(f"Left out the binary data in {quoted(binary)}.",))
     sample, columns = cells_of(head), [name for name in columns if name not in binary]
     return Grid(layout, sample, _row_groups(origin, columns) if len(head) else [Loaded(sample)])
 

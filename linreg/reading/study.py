@@ -4,28 +4,26 @@ Each block is typed as the first rows suggest, while its evidence is gathered. O
 evidence is in, only the blocks for which that guess was wrong are read again.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 import numpy as np
 import polars as pl
 
-from linreg.errors import InputError
-from linreg.reading.blocks import Findings, Job, examine
+from linreg.base.errors import InputError
+from linreg.base.threads import in_threads
+from linreg.base.words import clipped
 from linreg.reading.body import Row, row_of
+from linreg.reading.clutter import MARKS, sift
 from linreg.reading.convert import convert
 from linreg.reading.edges import FOOTNOTE, SUMMARY, Edge, Floats, footnotes
 from linreg.reading.evidence import Evidence, gather, survey
+from linreg.reading.examining import Findings, Job, examine
 from linreg.reading.grid import Grid, Layout, as_text, stacked, table_cells
 from linreg.reading.meaning import Given, decide
-from linreg.reading.names import clipped
-from linreg.reading.rows import MARKS, sift
 from linreg.reading.table import Column
 
-_THREADS = 4
 _EDGE_ROWS = 200
 _EDGE_CELLS = 1_000
 
@@ -88,18 +86,6 @@ def study(
     return _settled(files, given, keep) if changed else result
 
 
-def _in_parallel(work: Callable[[Job], Findings], jobs: Iterable[Job]) -> Iterator[Findings]:
-    """Results in order, with only a few blocks in memory at once."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        waiting: deque[Future[Findings]] = deque()
-        for job in jobs:
-            waiting.append(pool.submit(work, job))
-            if len(waiting) > _THREADS:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-
-
 def _first_pass(
     grid: Grid, given: Given, keep: bool, first_row: int, advance: Callable[[int], None] | None
 ) -> File:
@@ -110,7 +96,7 @@ def _first_pass(
     proven = (at for at in bare if evidence[at].counts[f"only {guess[at].style.decimal}"])
     template = partial(Job, layout=grid.layout, columns=guess, bare=bare, proven=frozenset(proven))
     blocks, marks, height = [], [], 0
-    for found in _in_parallel(
+    for found in in_threads(
         partial(examine, keep=keep, first_time=True), map(template, grid.blocks)
     ):
         marks.append(found.marks.with_columns(pl.col("row") + height))
@@ -169,7 +155,7 @@ def _refreshed(file: File, columns: tuple[Column, ...] | None, keep: bool) -> Fi
         )
         if job.columns != found.job.columns or not np.array_equal(job.dropped, found.job.dropped):
             stale[at] = job
-    fresh = dict(zip(stale, _in_parallel(partial(examine, keep=keep), stale.values()), strict=True))
+    fresh = dict(zip(stale, in_threads(partial(examine, keep=keep), stale.values()), strict=True))
     return replace(file, blocks=[fresh.get(at, found) for at, found in enumerate(file.blocks)])
 
 

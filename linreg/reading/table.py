@@ -7,34 +7,13 @@ from typing import Protocol
 
 import pandas as pd
 
+from linreg.base.values import Kind, Style
 from linreg.reading.gap_codes import extremes_of, suspects
-from linreg.reading.options import DateOrder, Kind, ReadOptions
+from linreg.reading.options import ReadOptions
 
 Part = Callable[[], pd.DataFrame]
 """Loads some rows. Numbers are float64, dates datetime64 and categories Categorical with text
 labels; a gap is NaN or NaT. The index holds each row's number as its owner would count it."""
-TIME = "h:mm"
-
-
-@dataclass(frozen=True)
-class Style:
-    """How a column's cells were written. Saved with a model, so new cells are read alike."""
-
-    decimal: str = "."
-    percent: bool = False
-    currency: str = ""
-    date_order: DateOrder | None = None
-    gap_codes: tuple[float, ...] = ()
-    unit: str = ""
-    magnitudes: bool = False
-    """Whether K, M and B multiply a number."""
-    first_year: int | None = None
-    """The first of the hundred years that two digits stand for, if that is not 1969."""
-
-    @property
-    def time(self) -> bool:
-        """Whether the numbers are days, written as durations or times of day."""
-        return self.unit == TIME
 
 
 @dataclass(frozen=True)

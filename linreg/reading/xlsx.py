@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 
 import polars as pl
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
+from linreg.base.values import Style
 from linreg.reading import content
 from linreg.reading.spellings import CURRENCY
-from linreg.reading.table import Style
 
 _MAX_AREA = 50_000_000
 _MAX_SPARSE_AREA = 6_000_000
@@ -98,7 +98,7 @@ def check_formulas(xml: bytes, first_row: int, names: Mapping[int, str]) -> None
     for letters, row in re.findall(_UNSAVED + rb"[^>]*>(?:[^<]*</f>)?" + _NO_VALUE, xml):
         if int(row) >= first_row and (name := names.get(_column(letters))):
             raise InputError(
-                f"The formulas in '{name}' have no stored values, as in {(letters + row).decode()}."
+                f"The formulas in “{name}” have no stored values, as in {(letters + row).decode()}."
                 " Open the workbook in a spreadsheet program, recalculate it and save it."
             )
 

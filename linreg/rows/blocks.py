@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from linreg import words
-from linreg.design import Array, Design, Values, Variable, encode
-from linreg.errors import InputError
+from linreg.base import words
+from linreg.base.errors import InputError
+from linreg.base.values import Array, Values
+from linreg.terms.design import Design
+from linreg.terms.variables import Variable, encode
 
 BLOCK_CELLS = 2_000_000
 LARGEST_VALUE = 1e100

@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 from linreg.reading import Part
-from linreg.selection import PlacedPart
+from linreg.rows.selection import PlacedPart
 
 CONNECT_SECONDS = 5
 RESTART_SECONDS = 20

@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 import polars as pl
 
-from linreg.cluster import Cluster, Partition, compute
 from linreg.reading import Column, Part, ReadOptions
-from linreg.reading.blocks import Job
 from linreg.reading.convert import Merges
+from linreg.reading.examining import Job
 from linreg.reading.frames import by_dtypes, cells_to_type, studied
 from linreg.reading.grid import Block, Loaded
 from linreg.reading.stored import stored_layout
+from linreg.rows.cluster import Cluster, Partition, compute
 
 
 def is_dask_frame(table: Any) -> bool:

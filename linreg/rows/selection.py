@@ -7,13 +7,12 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from linreg import words
-from linreg.blocks import Block, split
-from linreg.design import Design
-from linreg.errors import InputError
+from linreg.base import words
+from linreg.base.errors import InputError
 from linreg.reading.table import Part, Source
-from linreg.settings import Spec
-from linreg.summary import Summary, merge, summarise
+from linreg.rows.blocks import Block, split
+from linreg.terms.design import Design
+from linreg.terms.spec import Spec
 
 T = TypeVar("T")
 
@@ -60,17 +59,6 @@ class Selection:
             return filter(len, split(design, part()))
         return complete_blocks(design, self.spec.exclude, part)
 
-    def summarise(self, design: Design) -> tuple[Summary, tuple[int, ...]]:
-        """The summary of the rows used, and the position among them of each part's first."""
-        summary: Summary | None = None
-        starts = []
-        for found in self.map(partial(_summarise_part, design, self.spec.exclude)):
-            starts.append(summary.rows if summary else 0)
-            summary = merge([summary, found])
-        self.check_rows(summary.rows if summary else 0)
-        assert summary
-        return summary, tuple(starts)
-
     def check_rows(self, rows: int) -> None:
         if rows < 2:
             raise too_few_rows(rows, *self.notes(rows))
@@ -110,10 +98,6 @@ def complete_blocks(design: Design, exclude: Sequence[int], part: Part) -> Itera
 def too_few_rows(rows: int, *causes: str) -> InputError:
     found = "there is only 1" if rows else "there are none"
     return InputError(" ".join([f"A fit needs at least 2 rows, and {found}.", *causes]))
-
-
-def _summarise_part(design: Design, exclude: Sequence[int], part: Part) -> Summary | None:
-    return summarise(design, split(design, part(), exclude))
 
 
 def _losses(exclude: Sequence[int], part: Part) -> tuple[list[int], pd.Series, list[int]]:

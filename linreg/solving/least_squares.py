@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.special import stdtrit
 
-from linreg.design import Array
-from linreg.summary import Summary, invert, triangular
-from linreg.threads import blas_for
+from linreg.base.threads import blas_for
+from linreg.base.values import EPSILON, Array
+from linreg.solving.summary import Summary, invert, triangular
 
 RANK_TOLERANCE = 1e-10
 """A column is redundant when the earlier ones leave less than this share of it unexplained."""
-EPSILON = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,16 @@ class Solution:
         return np.einsum("ji,ji->i", whitened, whitened)
 
 
+def critical_t(degrees_of_freedom: Any, level: float) -> Any:
+    """How many standard errors a range at this level reaches to either side."""
+    return stdtrit(degrees_of_freedom, (1 + level) / 2)
+
+
 def origin_of(summary: Summary, intercept: bool) -> Array:
     return summary.origin if intercept else np.zeros_like(summary.origin)
 
 
-def solve(summary: Summary, intercept: bool) -> Solution:
+def least_squares(summary: Summary, intercept: bool) -> Solution:
     """The best θ for a summary with no redundant term."""
     factor = _factor(summary, intercept)
     theta = solve_triangular(factor[:-1, :-1], factor[:-1, -1], check_finite=False)

@@ -9,15 +9,16 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linreg.basis import Basis
-from linreg.blocks import Block, join
-from linreg.design import Array, Design, Variable
+from linreg.base.threads import blas_for, in_threads
+from linreg.base.values import Array
 from linreg.reading.table import Source
-from linreg.selection import Selection
-from linreg.settings import Spec
-from linreg.solution import EPSILON, Solution
-from linreg.summary import Summary
-from linreg.threads import blas_for, in_threads
+from linreg.rows.blocks import Block, join
+from linreg.rows.selection import Selection
+from linreg.solving.summary import Summary
+from linreg.terms.basis import Basis
+from linreg.terms.design import Design
+from linreg.terms.spec import Spec
+from linreg.terms.variables import Variable
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ SAMPLE_ROWS = 2_000
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """All that does not depend on the method. A very wide one has no summary and no solution."""
+    """Rows, terms and their summary, but no answer. A very wide problem has no summary."""
 
     selection: Selection
     basis: Basis
@@ -36,9 +37,6 @@ class Problem:
     spread: Array
     notes: tuple[str, ...] = ()
     summary: Summary | None = None
-    solution: Solution | None = None
-    coefficients: Array | None = None
-    """The solution's θ in the user's units, to the last digit."""
     starts: tuple[int, ...] = ()
     """With a summary: the position of each part's first row among the rows used."""
     seconds: float = 0.0
@@ -61,18 +59,6 @@ class Problem:
         """The cost of always guessing the mean, or zero if the model has no intercept."""
         centre = 0.0 if self.design.intercept else self.mean[-1]
         return float(self.spread[-1] ** 2 + centre**2) / 2
-
-    @property
-    def exact(self) -> Solution:
-        """The solution, for callers that know there is one."""
-        assert self.solution
-        return self.solution
-
-    @property
-    def perfect(self) -> bool:
-        """Whether the errors are mere rounding."""
-        rounding = (4 * EPSILON * self.mean[-1]) ** 2
-        return bool(self.exact.cost <= 1e-26 * self.baseline_cost + rounding)
 
     def blocks(self) -> Iterator[Block]:
         """The rows used, in order."""

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.blocks import Block
-from linreg.design import Array, Design
-from linreg.solution import Solution
+from linreg.base.values import Array
+from linreg.rows.blocks import Block
+from linreg.solving.least_squares import Solution
+from linreg.terms.basis import fractions
+from linreg.terms.design import Design
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,6 @@ def refine(
         residual_squares=max(squares - float(explained @ explained), 0.0),
     )
     return improved, fractions(solution.theta) + fractions(step)
-
-
-def fractions(values: Array) -> NDArray[Any]:
-    return np.array([Fraction(value) for value in values.tolist()], dtype=object)
 
 
 def _double(value: Double | float) -> Double:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from linreg.blocks import LARGEST_VALUE, Block
-from linreg.design import Array, Design
-from linreg.threads import blas_for, in_threads
+from linreg.base.threads import blas_for, in_threads
+from linreg.base.values import Array
+from linreg.reading.table import Part
+from linreg.rows.blocks import LARGEST_VALUE, Block, split
+from linreg.rows.selection import Selection
+from linreg.terms.design import Design
 
 QUICK_FROM_CELLS = 500_000
 """Below this, QR takes milliseconds and the compiled kernels are not worth loading."""
@@ -88,6 +91,22 @@ def merge(summaries: Iterable[Summary | None]) -> Summary | None:
     return first and reduce(Summary.merge, present, first)
 
 
+def summarise_selection(selection: Selection, design: Design) -> tuple[Summary, tuple[int, ...]]:
+    """The summary of the rows used, and the position among them of each part's first."""
+    summary: Summary | None = None
+    starts = []
+    for found in selection.map(partial(_summarise_part, design, selection.spec.exclude)):
+        starts.append(summary.rows if summary else 0)
+        summary = merge([summary, found])
+    selection.check_rows(summary.rows if summary else 0)
+    assert summary
+    return summary, tuple(starts)
+
+
+def _summarise_part(design: Design, exclude: Sequence[int], part: Part) -> Summary | None:
+    return summarise(design, split(design, part(), exclude))
+
+
 def summarise(design: Design, blocks: Sequence[Block]) -> Summary | None:
     """Summarise the blocks' rows that have no gap; None if there are none."""
     origin = next((o for block in blocks if (o := _origin(design, block)) is not None), None)
@@ -140,16 +159,16 @@ def _absorb(factor: Array, rows: Array) -> Array:
 
 def _by_cross_products(design: Design, blocks: Sequence[Block], origin: Array) -> Summary | None:
     """The quick way to R: Cholesky of the cross-products. None where that would lose digits."""
-    from linreg import kernels
+    from linreg.solving.cross_products import cross_products
 
     def of_block(block: Block) -> tuple[Array, Array, Array]:
         # Looking for gaps would cost as much as the sums, so look only when the sums show one.
         if len(design.active_inputs) == len(design.inputs):
             with np.errstate(all="ignore"):
-                found = kernels.cross_products(block.columns(design), origin)
+                found = cross_products(block.columns(design), origin)
             if (np.diagonal(found[0]) < LARGEST_VALUE**2).all():
                 return found
-        return kernels.cross_products(block.complete(design.variables).columns(design), origin)
+        return cross_products(block.complete(design.variables).columns(design), origin)
 
     products = np.zeros((len(origin) + 1,) * 2, order="F")
     low, high = origin, origin

@@ -1,13 +1,14 @@
 """The coordinates in which a fitted θ is kept: the design's columns, measured from an origin."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.design import Array, Design, Values
-from linreg.refinement import fractions
+from linreg.base.values import Array, Values
+from linreg.terms.design import Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +52,7 @@ class Basis:
 
     def _origin_like(self, theta: NDArray[Any]) -> NDArray[Any]:
         return fractions(self.origin) if theta.dtype == object else self.origin
+
+
+def fractions(values: Array) -> NDArray[Any]:
+    return np.array([Fraction(value) for value in values.tolist()], dtype=object)

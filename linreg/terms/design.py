@@ -4,123 +4,30 @@ Powers are computed in a Chebyshev basis, which stays well conditioned where raw
 Everything inside the program works in that basis; `to_user` and `from_user` cross the border.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
+from itertools import product
 from operator import mul
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import polars as pl
 from numpy.polynomial import Polynomial
 from numpy.typing import NDArray
 
-from linreg import words
-from linreg.reading import label_key
-from linreg.reading.numbers import parse_numbers
-from linreg.reading.table import Kind, Style
+from linreg.base import words
+from linreg.base.errors import InputError
+from linreg.base.values import Array, Values
+from linreg.terms.expressions import Expression
+from linreg.terms.factors import Cases, Curve, Factor, Level, Power
+from linreg.terms.spec import Spec
+from linreg.terms.variables import Variable
 
-Array = NDArray[np.float64]
-Values = Mapping[str, Array]
-"""Columns as plain numbers: dates in days since 1970, categories as positions in `levels`."""
-
-EPOCH = pd.Timestamp("1970-01-01").as_unit("s")
-
-
-@dataclass(frozen=True)
-class Variable:
-    """An input or the target, with what the training rows showed of it (before any logarithm)."""
-
-    name: str
-    kind: Kind = "number"
-    style: Style = field(default_factory=Style)
-    log: bool = False
-    levels: tuple[str, ...] = ()
-    """A category's labels, the baseline first."""
-    low: float = 0.0
-    high: float = 0.0
-    typical: float = 0.0
-    """The mean, or the position of the commonest level."""
-
-    @property
-    def label(self) -> str:
-        return f"log({self.name})" if self.log else self.name
-
-    @property
-    def timed(self) -> bool:
-        """Whether its dates have a time of day."""
-        return self.kind == "date" and bool(self.low % 1 or self.high % 1)
-
-    @property
-    def typed_scale(self) -> int:
-        """What people type, over what is stored: 9.7% is typed as 9.7 and stored as 0.097."""
-        return 100 if self.style.percent else 1
-
-    def encode(self, column: pd.Series) -> Array:
-        """A typed column as plain numbers; NaN for a gap or an unknown level."""
-        if self.kind == "number":
-            return column.to_numpy(np.float64)
-        if self.kind == "date":
-            return ((column - EPOCH) / pd.Timedelta(days=1)).to_numpy(np.float64)
-        known = {label_key(level): i for i, level in enumerate(self.levels)}
-        exact = {level: i for i, level in enumerate(self.levels)}
-        positions = [
-            exact[label] if label in exact else known.get(label_key(label), np.nan)
-            for label in column.cat.categories
-        ]
-        return np.array([*positions, np.nan])[column.cat.codes.to_numpy()]
-
-    def decode(self, values: Array) -> Any:
-        """Plain numbers back as numbers, dates or labels."""
-        if self.kind == "date":
-            return EPOCH.to_datetime64() + np.round(values * 86_400).astype("timedelta64[s]")
-        if self.kind == "category":
-            return np.array(self.levels, dtype=object)[np.asarray(values, dtype=int)]
-        return values
-
-    def show(self, value: float, digits: int = 4) -> str:
-        """One plain number as the user would write it."""
-        if self.kind == "number":
-            return words.amount(value, self.style, digits, (self.low, self.high))
-        return self.plain(np.floor(value) if self.kind == "date" and not self.timed else value)
-
-    def plain(self, value: float) -> Any:
-        """One plain number as JSON would hold it: a number, a time, an ISO date or a label."""
-        if self.style.time:
-            return words.clock(value, 9)
-        decoded = self.decode(np.array([value]))[0]
-        if self.kind == "date":
-            return str(decoded).replace("T00:00:00", "").replace("T", " ")
-        return float(decoded) if self.kind == "number" else decoded
-
-    def number(self, given: Any) -> float | None:
-        """The inverse of `plain`; None for a value that this variable cannot take."""
-        if self.kind == "category" or given is None:
-            return float(self.levels.index(given)) if given in self.levels else None
-        if self.kind == "date":
-            return (pd.Timestamp(given) - EPOCH).total_seconds() / 86_400
-        if isinstance(given, str):
-            given = parse_numbers(pl.Series([given]), self.style)[0]
-        return None if given is None or (self.log and given <= 0) else float(given)
-
-    def transform(self, values: Array) -> Array:
-        """Take the logarithm, if the model does; NaN where there is none."""
-        return np.log(np.where(values > 0, values, np.nan)) if self.log else values
-
-    def restore(self, values: Array) -> Array:
-        """Undo `transform`."""
-        return np.exp(np.minimum(values, 700)) if self.log else values
-
-
-@dataclass(frozen=True)
-class Factor:
-    """A power of a numeric input, or the indicator of one level (its position) of a category."""
-
-    input: str
-    power: int = 1
-    level: int | None = None
+MAX_TERMS = 20_000
+INTERCEPT = "(intercept)"
+"""Its row in the tables of terms."""
 
 
 @dataclass(frozen=True)
@@ -134,34 +41,6 @@ class Term:
     @property
     def inputs(self) -> set[str]:
         return {factor.input for factor in self.factors}
-
-
-@dataclass(frozen=True)
-class Curve:
-    """How an input's powers above 1 are computed, from nothing but powers that the model has.
-
-    The column of degree k is (x · unit)^f · T(u), where T is Chebyshev's polynomial of degree
-    k − f, and u = (x − centre) · scale runs from −1 to 1 over the training rows.
-    """
-
-    centre: float
-    scale: float
-    unit: float
-    floors: Mapping[int, int]
-    """f for each k: the lowest power from which all up to k are there; 0 with an intercept."""
-
-    def columns(self, x: Any, cast: Callable[[float], Any] = float) -> dict[int, Any]:
-        """Works on arrays, on double-double arrays, and on polynomials with `cast=Fraction`."""
-        u = (x - cast(self.centre)) * cast(self.scale)
-        chebyshev = [u * cast(0) + cast(1), u]
-        while len(chebyshev) <= max(self.floors):
-            chebyshev.append(u * chebyshev[-1] * cast(2) - chebyshev[-2])
-        return {
-            power: reduce(
-                mul, [x * cast(self.unit)] * floor if floor else [], chebyshev[power - floor]
-            )
-            for power, floor in self.floors.items()
-        }
 
 
 @dataclass(frozen=True)
@@ -182,6 +61,12 @@ class Design:
         names = [term.name for term in self.kept]
         return [words.unused("intercept", names), *names] if self.intercept else names
 
+    @property
+    def is_kept(self) -> list[bool]:
+        """For the intercept, if there is one, and then for every term."""
+        terms = [not term.redundant for term in self.terms]
+        return [True, *terms] if self.intercept else terms
+
     @cached_property
     def active_inputs(self) -> list[Variable]:
         """The inputs that a prediction depends on."""
@@ -197,29 +82,24 @@ class Design:
         """For each input with a curve: its kept powers, and the position of each in θ."""
         found: dict[str, dict[int, int]] = {}
         for position, term in enumerate(self.kept, start=self.intercept):
-            if len(term.factors) == 1 and term.factors[0].level is None:
-                found.setdefault(term.factors[0].input, {})[term.factors[0].power] = position
+            match term.factors:
+                case [Power(name, degree)]:
+                    found.setdefault(name, {})[degree] = position
         return {name: powers for name, powers in found.items() if max(powers) > 1}
 
     def columns(self, values: Values, lift: Callable[[Array], Any] = np.asarray) -> list[Any]:
         """One column for each kept term. `lift` turns arrays into another number type."""
-        numeric = {
-            variable.name: lift(variable.transform(values[variable.name]))
-            for variable in self.active_inputs
-            if variable.kind != "category"
-        }
-        curves = {name: self.curve(name).columns(numeric[name]) for name in self.powers}
+        cases = Cases(self.inputs, self.curves, values, lift)
+        return [reduce(mul, [factor.column(cases) for factor in t.factors]) for t in self.kept]
 
-        def evaluate(factor: Factor) -> Any:
-            if factor.level is not None:
-                codes = values[factor.input]
-                return lift(np.where(np.isnan(codes), np.nan, codes == factor.level))
-            if factor.power > 1:
-                return curves[factor.input][factor.power]
-            return numeric[factor.input]
+    def expressions(self, values: Mapping[str, Expression]) -> list[Expression]:
+        """The same columns, as arithmetic on the inputs' plain numbers."""
+        cases = Cases(self.inputs, self.curves, values)
+        return [reduce(mul, [factor.expression(cases) for factor in t.factors]) for t in self.kept]
 
-        parts = ([evaluate(factor) for factor in term.factors] for term in self.kept)
-        return [part[0] if len(part) == 1 else part[0] * part[1] for part in parts]
+    def degree_in(self, name: str) -> int:
+        """Of the polynomial that a prediction is in this input, after any logarithms."""
+        return max(f.degree for term in self.kept for f in term.factors if f.input == name)
 
     def to_user(self, theta: NDArray[Any]) -> NDArray[Any]:
         """Coefficients of `columns` as coefficients of the terms as named, along the first axis.
@@ -243,7 +123,11 @@ class Design:
                 theta[other] -= float(weights[other]) * theta[position]
         return theta
 
-    def curve(self, name: str) -> Curve:
+    @cached_property
+    def curves(self) -> dict[str, Curve]:
+        return {name: self._curve(name) for name in self.powers}
+
+    def _curve(self, name: str) -> Curve:
         variable, powers = self.inputs[name], self.powers[name]
         low, high = variable.transform(np.array([variable.low, variable.high])).tolist()
         present = {*powers, 0} if self.intercept else set(powers)
@@ -266,10 +150,36 @@ class Design:
                 if weight
             }
             for name, powers in self.powers.items()
-            for power, polynomial in self.curve(name).columns(x, Fraction).items()
+            for power, polynomial in self.curves[name].columns(x, Fraction).items()
         }
 
 
-def encode(variables: Sequence[Variable], frame: pd.DataFrame) -> dict[str, Array]:
-    """The variables' columns of a typed frame, as plain numbers."""
-    return {variable.name: variable.encode(frame[variable.name]) for variable in variables}
+def build_design(variables: Sequence[Variable], spec: Spec) -> Design:
+    """Terms in the order of the inputs, powers rising, and then the interactions."""
+    inputs = {variable.name: variable for variable in variables[:-1]}
+
+    def factors(name: str, degree: int = 1) -> list[Factor]:
+        if inputs[name].kind == "category":
+            return [Level(name, i) for i in range(1, len(inputs[name].levels))]
+        return [Power(name, power) for power in range(1, degree + 1)]
+
+    groups: list[tuple[tuple[str, ...], list[list[Factor]]]] = [
+        *(((name,), [factors(name, spec.degrees.get(name, spec.degree))]) for name in inputs),
+        *((pair, [factors(name) for name in pair]) for pair in spec.interactions),
+    ]
+    sizes = [math.prod(map(len, sets)) for _, sets in groups]
+    if sum(sizes) > MAX_TERMS:
+        raise InputError(
+            f"The model would have {sum(sizes):,} terms, and the limit is {MAX_TERMS:,}. "
+            f"The most, {max(sizes):,}, come from {words.quoted(groups[np.argmax(sizes)][0])}."
+        )
+    taken = {*inputs, INTERCEPT}
+    terms = []
+    for combination in (each for _, sets in groups for each in product(*sets)):
+        name = ":".join(f.name(inputs[f.input]) for f in combination)
+        # A made-up name gives way to a column's own, and that only to the intercept's.
+        if name != combination[0].input or name == INTERCEPT:
+            name = words.unused(name, taken)
+        taken.add(name)
+        terms.append(Term(name, combination))
+    return Design(variables[-1], inputs, tuple(terms), spec.intercept)

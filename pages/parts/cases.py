@@ -8,11 +8,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from linreg import InputError, Model, whatif, words
-from linreg.blocks import Block
-from linreg.design import Variable
+from linreg import InputError, Model
+from linreg.base import words
 from linreg.export import tables
-from linreg.figures import whatif as figures
+from linreg.figures.profiles import profiles
+from linreg.model import whatif
+from linreg.model.answer import Case, answer
+from linreg.rows.blocks import Block
+from linreg.terms.variables import Variable
 from parts import display
 from parts.widgets import button, control, editor, markdown, numbers
 
@@ -31,7 +34,7 @@ def current(model: Model) -> dict[str, float]:
     return case
 
 
-def controls(model: Model, case: whatif.Case, level: float, rows: Block | None) -> None:
+def controls(model: Model, case: Case, level: float, rows: Block | None) -> None:
     inputs = list(model.design.inputs.values())
     if len(inputs) > INPUTS_AT_ONCE:
         pages = [
@@ -44,7 +47,7 @@ def controls(model: Model, case: whatif.Case, level: float, rows: Block | None) 
         ]
     active = [variable for variable in inputs if variable.name in case]
     alone = len(case) == 1
-    drawn = figures.profiles(model, case, active, level, rows if alone else None) if active else []
+    drawn = profiles(model, case, active, level, rows if alone else None) if active else []
     charts = {variable.name: figure for variable, figure in zip(active, drawn, strict=True)}
     across = 1 if alone else 2 if len(inputs) in (2, 4) else 3
     for start in range(0, len(inputs), across):
@@ -86,7 +89,7 @@ def goal_box(target: Variable, label: str, first: float | None, **more: Any) -> 
     return value
 
 
-def goal_seek(model: Model, case: whatif.Case) -> None:
+def goal_seek(model: Model, case: Case) -> None:
     target = model.design.target
     aim_at = _stored(target, st.session_state.get(goal_key(target)))
     inputs = sorted(model.design.active_inputs, key=lambda variable: variable.kind == "date")
@@ -107,7 +110,7 @@ def goal_seek(model: Model, case: whatif.Case) -> None:
     if not solutions:
         st.info(markdown(f"There is no value of “{name}” at which “{target.name}” {aim}."))
     for number, value in enumerate(solutions):
-        doubt = " That is outside the data." * bool(whatif.doubts(model, {**case, name: value}))
+        doubt = " That is outside the data." if answer(model, {**case, name: value}).doubts else ""
         with st.container(horizontal=True, vertical_alignment="center"):
             (st.warning if doubt else st.success)(
                 markdown(
@@ -119,7 +122,7 @@ def goal_seek(model: Model, case: whatif.Case) -> None:
     st.caption("By the exact fit, with the other inputs as they are under What if.")
 
 
-def scenarios(model: Model, case: whatif.Case, level: float) -> None:
+def scenarios(model: Model, case: Case, level: float) -> None:
     inputs = model.design.active_inputs
 
     def add() -> None:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from linreg.settings import Settings, Spec
+from linreg.descent.settings import Settings
+from linreg.terms.spec import Spec
 
 DATA = Path(__file__).parents[2] / "data"
 

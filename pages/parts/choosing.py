@@ -7,11 +7,11 @@ from typing import Any
 import streamlit as st
 
 from linreg.reading import Source, default_inputs
-from linreg.settings import MAX_DEGREE, Spec
+from linreg.terms.spec import Spec
 from parts.desk import Desk
-from parts.widgets import button, control, markdown
+from parts.widgets import bounds, button, control, markdown
 
-DEGREES: dict[str, Any] = {"min_value": 1, "max_value": MAX_DEGREE}
+DEGREES: dict[str, Any] = bounds(Spec.declared()["degree"])
 MOST_LISTED = 300
 """A list of inputs longer than this is too slow to draw and no use to read."""
 
@@ -144,7 +144,7 @@ def forms(desk: Desk) -> None:
 def _interactions(desk: Desk, names: list[str]) -> None:
     spec = desk.problem.spec
 
-    def keep(pairs: list[tuple[str, str]]) -> None:
+    def keep(pairs: list[tuple[str, ...]]) -> None:
         desk.refit(replace(spec, interactions=tuple(pairs)))
 
     def add(pair: list[str]) -> None:

@@ -8,18 +8,20 @@ from typing import Any, TypeVar
 
 from linreg import InputError
 from linreg.checks import Check
-from linreg.preparation import prepare
-from linreg.problem import Problem
+from linreg.descent.settings import Settings
 from linreg.reading import ReadOptions, Source, open_source, read
-from linreg.settings import Settings, Spec
+from linreg.solving.optimum import Optimum, solve
+from linreg.solving.preparation import prepare
+from linreg.solving.problem import Problem
+from linreg.terms.spec import Spec
 from parts import progress
 from parts.catalogue import ALL_METHODS
 
 T = TypeVar("T")
 
 
-def problem_of(source: Source, spec: Spec, exact: bool = False) -> Problem:
-    return prepare(source, spec, exact=exact, executor=progress.executor)
+def solved(source: Source, spec: Spec, exact: bool = False) -> Optimum:
+    return solve(prepare(source, spec, exact=exact, executor=progress.executor))
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Draft:
 @dataclass
 class Desk:
     origin: Origin
-    problem: Problem
+    optimum: Optimum
     settings: Settings = field(default_factory=lambda: Settings("batch"))
     race: tuple[Settings, ...] = ALL_METHODS
     robust: bool = False
@@ -62,13 +64,17 @@ class Desk:
     _memos: dict[str, tuple[Any, Any]] = field(default_factory=dict)
 
     @property
+    def problem(self) -> Problem:
+        return self.optimum.problem
+
+    @property
     def draft(self) -> Draft:
         return self.rejected or Draft(self.origin, self.problem.source, self.problem.spec)
 
     @property
     def check(self) -> Check:
         key = self.robust, self.settings.seed
-        return self.memo("check", key, lambda: Check(self.problem, *key))
+        return self.memo("check", key, lambda: Check(self.optimum, *key))
 
     def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
         """The value last made under this name, unless the key or the problem has changed."""
@@ -104,12 +110,12 @@ class Desk:
 
     def train_with(self, **changes: Any) -> None:
         settings = replace(self.settings, **changes)
-        if settings.method == "normal" and self.problem.solution is None:
-            self.problem, self._memos = problem_of(self.problem.source, self.problem.spec, True), {}
+        if settings.method == "normal" and self.optimum.solution is None:
+            self.optimum, self._memos = solved(self.problem.source, self.problem.spec, True), {}
         self.settings = settings
 
     def _adopt(self, source: Source, spec: Spec) -> None:
-        self.problem = problem_of(source, spec, self.settings.method == "normal")
+        self.optimum = solved(source, spec, self.settings.method == "normal")
         self.rejected, self._memos = None, {}
         if isinstance(
             self.settings.start, tuple

@@ -1,7 +1,5 @@
 """When a visitor leaves, their training stops. Unless they soon come back, their work is let go."""
 
-from __future__ import annotations
-
 import asyncio
 import ctypes
 import gc
@@ -9,14 +7,13 @@ import platform
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-if TYPE_CHECKING:
-    from parts.state import Session
+from linreg.descent.jobs import Job
 
 # Left to itself, glibc keeps up to 64 MB of freed memory for every thread that has used any.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -25,18 +22,24 @@ if _GLIBC := platform.libc_ver()[0] == "glibc" and ctypes.CDLL(None):
     _GLIBC.mallopt(_M_MMAP_THRESHOLD, 2**25)
 
 
+class Work(Protocol):
+    """Whatever a visitor has made, and the training that is under way for it."""
+
+    jobs: dict[str, Job]
+
+
 @dataclass(eq=False)
 class Visit:
     session_id: str
     browser: str | None
     """The random cookie that app.py gives each browser."""
-    work: Session
+    work: Work
 
 
 _ended: dict[str, Visit] = {}
 
 
-def left_behind() -> Session | None:
+def left_behind() -> Any:
     """What this browser was working on in a page that it has just closed or reloaded."""
     for visit in reversed(list(_ended.values())):
         own = visit.browser and visit.browser == _browser()
@@ -80,7 +83,7 @@ def _give_memory_back() -> None:
 
 
 @st.cache_resource(scope="session", on_release=_left, show_spinner=False)
-def watch_for_leaving(_work: Session) -> Visit:
+def watch_for_leaving(_work: Work) -> Visit:
     context = get_script_run_ctx()
     assert context
     return Visit(context.session_id, _browser(), _work)

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import pandas as pd
 import streamlit as st
 
-from linreg import words
+from linreg.base import words
 from linreg.reading import SEPARATORS, Kind, LeftOut, Scan, Source, Table, describe
 from parts.desk import Desk
 from parts.widgets import attempt, button, control

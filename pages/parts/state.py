@@ -3,20 +3,21 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from linreg import InputError, Model
+from linreg.descent.jobs import Job
+from linreg.descent.settings import Settings
 from linreg.fitting import make_model
-from linreg.jobs import Job
-from linreg.problem import Problem
 from linreg.reading import ReadOptions
-from linreg.settings import Settings, Spec
+from linreg.solving.optimum import Optimum
+from linreg.terms.spec import Spec
 from parts.catalogue import DATA, SAMPLES, Example
-from parts.desk import Desk, Origin, problem_of
+from parts.desk import Desk, Origin, solved
 from parts.leaving import left_behind, watch_for_leaving
 
 MAX_RUNS = 8
@@ -58,12 +59,12 @@ class Session:
 
     def job(self, page: str, settings: Sequence[Settings]) -> Job:
         """The page's training, begun anew if the table or the settings have changed."""
-        problem, job = self.desk.problem, self.jobs.get(page)
-        if not job or job.problem is not problem or job.settings != tuple(settings):
+        optimum, job = self.desk.optimum, self.jobs.get(page)
+        if not job or job.optimum is not optimum or job.settings != tuple(settings):
             for name, old in list(self.jobs.items()):
-                if name == page or old.problem is not problem:
+                if name == page or old.optimum is not optimum:
                     self.jobs.pop(name).stop()
-            job = self.jobs[page] = Job(problem, settings)
+            job = self.jobs[page] = Job(optimum, settings)
         return job
 
     def model(self) -> Model:
@@ -71,9 +72,9 @@ class Session:
         desk = self.desk
         job = self.job("train", [desk.settings])
         run = job.runs(wait=2)[0]
-        check = desk.check if desk.problem.solution else None
+        check = desk.check if desk.optimum.solution else None
         key = job.id, run.steps[-1], run.status
-        model = desk.memo("model", key, lambda: make_model(desk.problem, desk.settings, run, check))
+        model = desk.memo("model", key, lambda: make_model(desk.optimum, desk.settings, run, check))
         return replace(model, scenarios=desk.scenarios)
 
     def link(self) -> str | None:
@@ -82,10 +83,10 @@ class Session:
         if desk.origin.sample is None:
             return None
         setup = {
-            "reading": _changed(desk.origin.options, ReadOptions()),
-            "spec": _changed(desk.problem.spec, Spec()),
-            "settings": _changed(desk.settings, Settings()),
-            "race": [_changed(settings, Settings()) for settings in desk.race],
+            "reading": desk.origin.options.changes(),
+            "spec": desk.problem.spec.changes(),
+            "settings": desk.settings.changes(),
+            "race": [settings.changes() for settings in desk.race],
         }
         query = {"sample": desk.origin.sample, "setup": json.dumps(setup, separators=(",", ":"))}
         return f"{st.context.url or ''}?{urlencode(query)}"
@@ -128,15 +129,9 @@ def _desk(
     settings: Settings | None = None,
     race: Sequence[Settings] = (),
 ) -> Desk:
-    desk = Desk(origin, problem_of(origin.open(), spec or Spec()))
+    desk = Desk(origin, solved(origin.open(), spec or Spec()))
     desk.settings, desk.race = settings or desk.settings, tuple(race) or desk.race
     return desk
-
-
-def _changed(
-    value: ReadOptions | Spec | Settings, default: ReadOptions | Spec | Settings
-) -> dict[str, object]:
-    return {name: each for name, each in asdict(value).items() if each != getattr(default, name)}
 
 
 def _started_on(path: Path) -> Desk:
@@ -145,7 +140,7 @@ def _started_on(path: Path) -> Desk:
     try:
         shelf = _shelf(path, path.stat().st_mtime)
         if not shelf:
-            shelf.append(problem_of(origin.open(), Spec()))
+            shelf.append(solved(origin.open(), Spec()))
         return Desk(origin, shelf[0])
     except (InputError, OSError):
         desk = _desk(_sample("cities"))
@@ -154,5 +149,5 @@ def _started_on(path: Path) -> Desk:
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
-def _shelf(path: Path, modified: float) -> list[Problem]:
+def _shelf(path: Path, modified: float) -> list[Optimum]:
     return []

@@ -6,19 +6,22 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from linreg import Model, saving, words
+from linreg import Model
+from linreg.base import words
 from linreg.export import html_report, workbook
 from linreg.export.recipe import MAX_TERMS
 from linreg.export.report import embedded
+from linreg.model import saving
+from linreg.model.answer import Answer
+from linreg.model.model import from_bytes
+from linreg.model.scoring import score_file
 from linreg.reading import ReadOptions, Table
-from linreg.scoring import score_file
-from linreg.whatif import Case
 from parts.desk import Desk
 from parts.state import Session
 from parts.widgets import attempt, markdown
 
 
-def downloads(model: Model, case: Case, session: Session | None) -> None:
+def downloads(model: Model, shown: Answer, session: Session | None) -> None:
     """Each file is made only when it is asked for. Without a session there is only the model."""
     st.subheader("Take it away", anchor=False)
     if model.solution and len(model.design.kept) <= MAX_TERMS:
@@ -34,11 +37,11 @@ def downloads(model: Model, case: Case, session: Session | None) -> None:
         )
         _download(
             "Report (HTML)",
-            lambda: html_report(model, run, check, points, case),
+            lambda: html_report(model, run, check, points, shown),
             "report.html",
             type="primary",
         )
-        _download("Workbook (Excel)", lambda: workbook(model, check, case), "model.xlsx")
+        _download("Workbook (Excel)", lambda: workbook(model, check, shown), "model.xlsx")
     else:
         st.caption(f"A report holds up to {MAX_TERMS:,} terms.")
     _download("Save the model", lambda: saving.dumps(model), "model.json")
@@ -47,7 +50,7 @@ def downloads(model: Model, case: Case, session: Session | None) -> None:
 def open_model(session: Session) -> None:
     def take() -> None:
         if file := st.session_state["saved model"]:
-            session.opened = saving.loads(file.getvalue(), file.name)
+            session.opened = from_bytes(file.getvalue(), file.name)
             session.come_back()
             st.session_state.pop("typed", None)
 

@@ -6,52 +6,43 @@ from typing import Any
 
 import streamlit as st
 
-from linreg import words
-from linreg.run import Run
-from linreg.settings import METHODS
-from linreg.terrain import stable_rate
+from linreg.base import words
+from linreg.descent.run import Run
+from linreg.descent.settings import METHODS, Settings
+from linreg.descent.setup import stable_rate
 from parts.catalogue import CLASSIC
 from parts.desk import Desk
-from parts.widgets import button, control
+from parts.widgets import bounds, button, control
 
 
-def setting(desk: Desk, widget: Any, label: str, name: str, **more: Any) -> None:
+def setting(desk: Desk, widget: Any, name: str, **more: Any) -> None:
     def change(value: Any) -> None:
         desk.train_with(**{name: value})
 
-    control(widget, label, getattr(desk.settings, name), change, name, **more)
+    declared = Settings.declared()[name]
+    more = {"help": declared.help, **bounds(declared), **more}
+    control(widget, declared.label, getattr(desk.settings, name), change, name, **more)
 
 
 def controls(desk: Desk) -> Any:
     """Returns the place beside the rate where its stable limit belongs."""
     settings, optional = desk.settings, partial(st.number_input, value=None)
-    setting(desk, st.radio, "Method", "method", options=list(METHODS), format_func=METHODS.get)
+    setting(desk, st.radio, "method", options=list(METHODS), format_func=METHODS.get, help=None)
     descends, limit = settings.method != "normal", None
     if descends:
         step = words.power_of_ten(settings.learning_rate or 0.01)
-        rate = {"format": "%g", "step": step, "placeholder": "automatic"}
-        setting(desk, optional, "Learning rate α", "learning_rate", **rate)
+        setting(desk, optional, "learning_rate", step=step, placeholder="automatic")
         limit = st.empty()
-        epochs = {"min_value": 1, "step": 100, "placeholder": "until converged"}
-        setting(desk, optional, "Epochs", "epochs", help="Passes over the rows.", **epochs)
+        setting(desk, optional, "epochs", step=100, placeholder="until converged")
     if settings.method == "minibatch":
-        setting(desk, st.number_input, "Batch size", "batch_size", min_value=1)
+        setting(desk, st.number_input, "batch_size")
     scaling = "Descend on columns of mean 0 and spread 1. Results are always in your own units."
-    setting(desk, st.toggle, "Scale the inputs", "scale", help=scaling)
+    setting(desk, st.toggle, "scale", help=scaling)
     start(desk)
     with st.expander("More settings"):
         if descends:
-            decay = {"min_value": 0.0, "step": 0.01, "format": "%g"}
-            formula = "The rate in epoch e is α / (1 + decay × e). At 0 it is constant."
-            setting(desk, st.number_input, "Decay", "decay", help=formula, **decay)
-        setting(
-            desk,
-            st.number_input,
-            "Seed",
-            "seed",
-            min_value=0,
-            help="For shuffling and random starts.",
-        )
+            setting(desk, st.number_input, "decay", step=0.01)
+        setting(desk, st.number_input, "seed")
         _typed_start(desk)
     with st.container(horizontal=True):
         classic = "Batch descent from zeros, unscaled, α = 0.01, 1,500 steps."
@@ -84,7 +75,7 @@ def show_limit(desk: Desk, run: Run, place: Any) -> None:
     settings, limit = desk.settings, run.stable_rate
     if run.coordinates.kind == "decorrelated":
         key = settings.method, settings.batch_size
-        limit = desk.memo("limit", key, lambda: stable_rate(desk.problem, settings))
+        limit = desk.memo("limit", key, lambda: stable_rate(desk.optimum, settings))
     kind = "Stable limit" if run.steps_per_epoch == 1 else "Safe up to"
     place.caption(f"{kind}: **{words.number(limit, 3)}**")
 

@@ -7,11 +7,11 @@ from typing import Any
 import streamlit as st
 
 from linreg import InputError
+from linreg.descent.jobs import Job
+from linreg.descent.run import Run
 from linreg.figures.fit import FitView, default_along, fit_view
 from linreg.figures.landscape import Landscape, default_axes
 from linreg.figures.playback import Clock, playback
-from linreg.jobs import Job
-from linreg.run import Run
 from parts import display
 from parts.state import session
 from parts.widgets import markdown

@@ -6,9 +6,11 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from msgspec import inspect
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from linreg import InputError
+from linreg.base.declared import Setting
 from parts.state import session
 
 _UNSET = object()
@@ -55,6 +57,31 @@ def control(
     if st.session_state.get(key, _UNSET) != current:
         st.session_state[key] = current
     widget(label, key=key, on_change=lambda: attempt(change, st.session_state[key]), **more)
+
+
+def bounds(setting: Setting) -> dict[str, Any]:
+    """What a box for a number takes from the setting's declaration."""
+    match setting.kind:
+        case inspect.IntType(ge=low, le=high):
+            return {"min_value": low, "max_value": high}
+        case inspect.FloatType(ge=low):
+            return {"min_value": None if low is None else float(low), "format": "%g"}
+    return {}
+
+
+def column_for(setting: Setting, default: Any) -> Any:
+    """A setting as a column of an editable table."""
+    config = st.column_config
+    match setting.kind:
+        case inspect.BoolType():
+            return config.CheckboxColumn(setting.label, default=default)
+        case inspect.LiteralType(values=values):
+            return config.SelectboxColumn(
+                setting.label, options=list(map(str, values)), default=default
+            )
+    whole = isinstance(setting.kind, inspect.IntType)
+    step = 1 if whole else None
+    return config.NumberColumn(setting.label, default=default, step=step, **bounds(setting))
 
 
 def button(label: str, action: Callable[..., object], *values: Any, **more: Any) -> None:

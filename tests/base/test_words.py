@@ -1,6 +1,6 @@
 import pytest
 
-from linreg import words
+from linreg.base import words
 from linreg.reading import Style
 
 

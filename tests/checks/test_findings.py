@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 import linreg
-from linreg import words
+from linreg.base import words
 from linreg.checks import Check
-from linreg.preparation import prepare
+from linreg.solving.optimum import solve
+from linreg.solving.preparation import prepare
 
 
 def clean(rows=300, seed=0):
@@ -20,7 +21,7 @@ def only_finding(table, kind, **options):
     assert [finding.kind for finding in check.findings] == [kind]
     finding = check.findings[0]
     if finding.spec:
-        assert Check(prepare(check.problem.source, finding.spec)).findings == []
+        assert Check(solve(prepare(check.problem.source, finding.spec))).findings == []
     return finding
 
 

@@ -130,3 +130,10 @@ def test_logged_effects_are_percentages():
     x = np.array([1.0, 2, 4, 8])
     effects = linreg.check(pd.DataFrame({"x": x, "y": 3 * x**2}), log=["x", "y"]).effects
     assert effects == ["Each 10% more “x” raises “y” by 21%."]
+
+
+def test_robust_errors_agree_with_statsmodels_on_a_table_of_our_own(shops):
+    features = ["size", "age", "zone"]
+    assert_agrees(
+        linreg.check(shops, "sales", features, robust=True), shops, "sales", features, True
+    )

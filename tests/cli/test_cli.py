@@ -223,7 +223,7 @@ def test_an_exact_fit_needs_no_numba_and_the_package_no_streamlit():
     script = """import sys, linreg.cli
 linreg.fit(sys.argv[1])
 print("numba" in sys.modules)
-import linreg.export, linreg.jobs, linreg.scoring
+import linreg.export, linreg.descent.jobs, linreg.model.scoring
 print("streamlit" in sys.modules)"""
     result = subprocess.run(
         [sys.executable, "-c", script, DATA / "cities.csv"],

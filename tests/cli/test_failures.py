@@ -17,9 +17,9 @@ import linreg
 from parts.catalogue import DATA
 
 CITIES = DATA / "cities.csv"
-ON_DISK = """from linreg import piles
+ON_DISK = """from linreg.descent import shuffling
 from linreg.reading import reader
-reader.COMFORTABLE_BYTES, piles.PILE_BYTES = 0, 1000"""
+reader.COMFORTABLE_BYTES, shuffling.SHARD_BYTES = 0, 1000"""
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/full, limits and signals")
 
 
@@ -55,7 +55,7 @@ def saved(tmp_path):
 def test_help_under_a_windows_code_page():
     code, output, _ = run("fit", "--help", environment={"PYTHONIOENCODING": "cp1252"})
     assert code == 0
-    assert "α, used as given" in output
+    assert "α / " in output
 
 
 @pytest.mark.parametrize(("encoding", "name"), [("cp1252", r"\u0394t"), ("utf-8", "Δt")])
@@ -94,7 +94,7 @@ def test_the_exit_code_tells_when_not_even_the_message_can_be_written(arguments)
 
 
 @linux
-def test_a_full_disk_under_the_piles(tmp_path):
+def test_a_full_disk_under_the_shards(tmp_path):
     environment = {"TMPDIR": str(tmp_path)}
     setup = f"{ON_DISK}\n{small_disk(100)}"
     code, _, errors = run("fit", CITIES, "--method=sgd", setup=setup, environment=environment)
@@ -114,15 +114,15 @@ def test_kernels_run_without_a_cache(tmp_path, setup):
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
         "NUMBA_CACHE_DIR": str(tmp_path / ("cache" if setup else "file/cache")),
     }
-    setup += "\nfrom linreg import kernels; print(sorted(kernels.shuffled(3, 1, 0).tolist()))"
+    setup += "\nfrom linreg.descent import scattering; print(sorted(scattering.shuffled(3, 1, 0).tolist()))"
     code, output, errors = run("--version", setup=setup, environment=environment)
     assert (code, output.partition("\n")[0], errors) == (0, "[0, 1, 2]", "")
 
 
 def test_kernels_are_cached_where_they_can_be(tmp_path):
-    setup = "from linreg import kernels; kernels.shuffled(3, 1, 0)"
+    setup = "from linreg.descent import scattering; scattering.shuffled(3, 1, 0)"
     run("--version", setup=setup, environment={"NUMBA_CACHE_DIR": str(tmp_path)})
-    assert list(tmp_path.rglob("kernels.shuffled*.nbc"))
+    assert list(tmp_path.rglob("scattering.shuffled*.nbc"))
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_no_failure_passes_for_divergence(command, monkeypatch, error, code, mes
 @pytest.mark.slow
 @linux
 @pytest.mark.parametrize("nohup", [False, True])
-def test_a_hangup_removes_the_piles_or_is_ignored_under_nohup(tmp_path, nohup):
+def test_a_hangup_removes_the_shards_or_is_ignored_under_nohup(tmp_path, nohup):
     inherit = partial(signal.signal, signal.SIGHUP, signal.SIG_IGN if nohup else signal.SIG_DFL)
     options = {"setup": ON_DISK, "environment": {"TMPDIR": str(tmp_path)}, "preexec_fn": inherit}
     with start("fit", CITIES, "--method=sgd", "--epochs=1000000000", **options) as process:

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import linreg
-from linreg import descent
-from linreg.arithmetic import step_from
+from linreg.descent import loop
+from linreg.descent.arithmetic import step_from
+from linreg.descent.jobs import Job
+from linreg.descent.outcome import outcome
+from linreg.descent.settings import Settings
 from linreg.fitting import train
-from linreg.jobs import Job
-from linreg.settings import Settings
-from linreg.verdict import verdict
 from parts.catalogue import CLASSIC, DATA
 
 DESCENTS = ["batch", "sgd", "minibatch"]
@@ -32,13 +32,13 @@ def best_cost(table, names, target):
 
 
 @pytest.mark.parametrize("table", ["course", "stand-in"])
-def test_the_classic_run(table, request, problem_of):
+def test_the_classic_run(table, request, optimum_of):
     course = table == "course" and request.getfixturevalue("shared") / "course" / "ex1data1.txt"
     path = course or DATA / "cities.csv"
-    run = train(problem_of(path), CLASSIC)
+    run = train(optimum_of(path), CLASSIC)
     assert run.costs[0] == pytest.approx(32.0727, abs=5e-5)
     assert run.stable_rate == pytest.approx(0.0243, abs=5e-5)
-    assert verdict(run)[0] == "Stopped short of the exact answer after 1,500 steps."
+    assert outcome(run)[0] == "Stopped short of the exact answer after 1,500 steps."
     model = linreg.fit(path, method="batch", learning_rate=0.01, epochs=1500, scale=False)
     assert [model.intercept, *model.coefficients] == pytest.approx([-3.630291, 1.166362], abs=5e-7)
     predicted = model.predict({model.features[0]: [5, 9]})
@@ -87,9 +87,9 @@ def test_degree_ten_converges_on_an_orthogonal_basis(shared, method):
 
 @pytest.mark.parametrize("scale", [False, True])
 @pytest.mark.parametrize("decay", [0, 0.5])
-def test_batch_is_the_textbook_step_for_step(shops, problem_of, scale, decay):
+def test_batch_is_the_textbook_step_for_step(shops, optimum_of, scale, decay):
     table, rate = shops[["size", "age", "sales"]], 0.3 if scale else 1e-5
-    run = train(problem_of(table), Settings("batch", rate, decay, 60, scale=scale))
+    run = train(optimum_of(table), Settings("batch", rate, decay, 60, scale=scale))
     inputs = (table - table.mean()) / table.std(ddof=0) if scale else table
     theta = np.zeros(3)
     for epoch, point in enumerate(run.points[1:]):
@@ -118,10 +118,10 @@ def test_unscaled_powers_are_the_raw_powers():
 
 @pytest.mark.parametrize(("method", "sizes"), [("sgd", [1] * 50), ("minibatch", [16, 16, 16, 2])])
 def test_stochastic_steps_are_the_textbooks_and_an_epoch_visits_each_row_once(
-    shops, problem_of, method, sizes
+    shops, optimum_of, method, sizes
 ):
     table = shops[["age", "sales"]].head(50)
-    run = train(problem_of(table), Settings(method, 1e-4, epochs=2, batch_size=16, scale=False))
+    run = train(optimum_of(table), Settings(method, 1e-4, epochs=2, batch_size=16, scale=False))
     theta, batches = np.zeros(2), []
     for done, point in enumerate(run.points[1:]):
         rows = table.loc[step_from(run, done).rows.index]
@@ -138,28 +138,28 @@ def test_stochastic_steps_are_the_textbooks_and_an_epoch_visits_each_row_once(
 
 @pytest.mark.parametrize("method", DESCENTS)
 @pytest.mark.parametrize("more", [{}, {"learning_rate": 0.02, "decay": 0.3}])
-def test_the_shown_arithmetic_leads_to_the_next_point(shops, problem_of, method, more):
-    run = train(problem_of(shops, degree=2), Settings(method, epochs=8, batch_size=100, **more))
+def test_the_shown_arithmetic_leads_to_the_next_point(shops, optimum_of, method, more):
+    run = train(optimum_of(shops, degree=2), Settings(method, epochs=8, batch_size=100, **more))
     for done in {0, 1, 2, 5, len(run.steps) - 2}:
         np.testing.assert_allclose(
             step_from(run, done).after, run.points[done + 1], rtol=1e-9, atol=1e-9
         )
 
 
-def test_the_shown_arithmetic_follows_the_order_of_a_long_table(problem_of):
+def test_the_shown_arithmetic_follows_the_order_of_a_long_table(optimum_of):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(90_000, 2)), columns=["x", "y"])
-    run = train(problem_of(table), Settings("minibatch", epochs=1))
+    run = train(optimum_of(table), Settings("minibatch", epochs=1))
     np.testing.assert_allclose(step_from(run, 700).after, run.points[701], rtol=1e-9)
 
 
-def test_divergence_stops_early_keeps_its_path_and_explains(problem_of):
-    run = train(problem_of(LINE), Settings("batch", 0.01, epochs=1500, scale=False))
+def test_divergence_stops_early_keeps_its_path_and_explains(optimum_of):
+    run = train(optimum_of(LINE), Settings("batch", 0.01, epochs=1500, scale=False))
     assert run.status == "diverged"
     assert 1 < len(run.steps) < 10
     assert np.isfinite(run.points).all()
-    assert "stable limit of 2.67e-5" in verdict(run)[1]
+    assert "stable limit of 2.67e-5" in outcome(run)[1]
     assert (
-        train(run.problem, replace(run.settings, learning_rate=run.suggested_rate)).status
+        train(run.optimum, replace(run.settings, learning_rate=run.suggested_rate)).status
         == "stopped"
     )
 
@@ -183,11 +183,11 @@ def test_the_stable_limit_is_exact_even_in_a_short_run(rate, status):
 
 
 @pytest.mark.parametrize("method", ["sgd", "minibatch"])
-def test_jitter_at_the_safe_bound_is_not_divergence(shared, problem_of, method):
-    problem = problem_of(shared / "course" / "ex1data1.txt")
+def test_jitter_at_the_safe_bound_is_not_divergence(shared, optimum_of, method):
+    optimum = optimum_of(shared / "course" / "ex1data1.txt")
     settings = Settings(method, 0.02, epochs=200, scale=False)
-    bound = train(problem, settings).stable_rate
-    run = train(problem, replace(settings, learning_rate=bound))
+    bound = train(optimum, settings).stable_rate
+    run = train(optimum, replace(settings, learning_rate=bound))
     assert bound == pytest.approx(2 / (1 + 22.203**2))
     assert run.status != "diverged"
     assert (np.diff(run.costs) > 0).any()
@@ -215,17 +215,17 @@ def test_scaled_units_do_not_leak_out(method):
 
 
 def test_the_cap_on_work_ends_a_hopeless_run(monkeypatch):
-    monkeypatch.setattr(descent, "MAX_WORK", 1e5)
+    monkeypatch.setattr(loop, "MAX_WORK", 1e5)
     model = linreg.fit(LINE, method="batch", scale=False)
     assert model.status == "stopped"
     assert "cap on work" in model.notes[0]
 
 
 @pytest.mark.parametrize("start", ["random", (7.0, -2.0, 0.5)])
-def test_a_start_is_the_same_line_scaled_or_not(shops, problem_of, start):
-    problem = problem_of(shops, features=["size"], degree=2)
+def test_a_start_is_the_same_line_scaled_or_not(shops, optimum_of, start):
+    optimum = optimum_of(shops, features=["size"], degree=2)
     raw, scaled = (
-        train(problem, Settings("batch", epochs=1, scale=s, start=start)) for s in (False, True)
+        train(optimum, Settings("batch", epochs=1, scale=s, start=start)) for s in (False, True)
     )
     np.testing.assert_allclose(
         scaled.coordinates.to_user(scaled.points[0]), raw.points[0], rtol=1e-8
@@ -246,8 +246,8 @@ def test_what_progress_returns_does_not_stop_a_run(shops):
     assert model.status == "converged"
 
 
-def test_a_long_run_can_be_watched_and_stopped(problem_of):
-    job = Job(problem_of(LINE), [Settings("batch", 1e-12, epochs=10**9, scale=False)])
+def test_a_long_run_can_be_watched_and_stopped(optimum_of):
+    job = Job(optimum_of(LINE), [Settings("batch", 1e-12, epochs=10**9, scale=False)])
     early = job.runs(wait=0.2)[0]
     assert job.running
     job.stop()

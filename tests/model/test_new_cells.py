@@ -9,8 +9,8 @@ import pytest
 import xlsxwriter
 
 import linreg
-from linreg import whatif
 from linreg.export import html_report, workbook
+from linreg.model import whatif
 
 TIMES = "x,y / 5:00,100 / 12:30,250 / 23:00,470 / 30:00,600 / 52:00,1040"
 RATES = "x,y / 2%,20 / 5%,50 / 10%,100 / 12%,120"

@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 
 import linreg
-from linreg import saving, whatif
-from linreg.files import replacing
+from linreg.base.files import replacing
+from linreg.model import saving, whatif
+from linreg.model.answer import answer
+from linreg.model.schema import VERSION
 
-SAVED = Path(__file__).with_name("saved")
+SAVED = Path(__file__).parents[1] / "saved"
 
 
-@pytest.mark.parametrize("version", range(1, saving.VERSION + 1))
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_every_format_version_opens_whole(version):
     """Each file holds a fit of data/restaurants.csv; the expected numbers are statsmodels'."""
     model = linreg.load(SAVED / f"version-{version}.json")
@@ -21,7 +23,7 @@ def test_every_format_version_opens_whole(version):
     np.testing.assert_allclose(
         found.astype(float), [115516.36621, 85281.80163, 145750.93079], rtol=1e-9
     )
-    if version == saving.VERSION:
+    if version == VERSION:
         assert (
             json.loads(saving.dumps(model))["solution"]
             == json.loads((SAVED / f"version-{version}.json").read_bytes())["solution"]
@@ -38,8 +40,8 @@ def test_the_size_does_not_grow_with_the_rows(shops):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "[1, 2]", "not a saved model"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "newer linreg"),
-        (lambda text: text.replace('"origin"', '"other"'), "'origin' is missing"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "newer linreg"),
+        (lambda text: text.replace('"origin"', '"other"'), "missing required field `origin`"),
         (
             lambda text: text.replace('"coefficients": {"size": ', '"coefficients": {"size": 1'),
             "a coefficient",
@@ -72,7 +74,7 @@ def test_any_one_wrong_value_is_refused_or_harmless(shops):
         for node[key] in (None, "x", [], -1):
             try:
                 model = saving.loads(json.dumps(saved).encode(), "model.json")
-                whatif.answer(model, whatif.typical_case(model))
+                answer(model, whatif.typical_case(model))
             except linreg.InputError:
                 refused += 1
         node[key] = right

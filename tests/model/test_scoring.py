@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import linreg
-from linreg.scoring import score_file
+from linreg.model.scoring import score_file
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import linreg
-from linreg import whatif
+from linreg.model import whatif
+from linreg.model.answer import answer
 from parts.catalogue import DATA
 
 
@@ -18,7 +19,7 @@ def test_the_waterfall_runs_from_the_typical_case_to_this_one(shops):
     assert changes.to_dict() == pytest.approx(
         {"size": 10 * slopes["size"], "age": -2 * slopes["age"], "zone": 0, "opened": 0}
     )
-    assert start + changes.sum() == pytest.approx(whatif.answer(model, case)["prediction"])
+    assert start + changes.sum() == pytest.approx(answer(model, case).prediction)
 
 
 @pytest.mark.parametrize("check", [True, False])
@@ -29,9 +30,9 @@ def test_hidden_extrapolation_is_flagged(check):
         {"a": a, "b": a + random.normal(0, 0.5, 200), "y": a + random.normal(size=200)}
     )
     model = linreg.fit(table, check=check)
-    assert whatif.doubts(model, {"a": 8, "b": 8}) == []
-    assert "no row of the data combines them" in whatif.doubts(model, {"a": 2, "b": 8})[0]
-    assert "“a” is 20, outside" in whatif.doubts(model, {"a": 20, "b": 8})[0]
+    assert answer(model, {"a": 8, "b": 8}).doubts == []
+    assert "no row of the data combines them" in answer(model, {"a": 2, "b": 8}).doubts[0]
+    assert "“a” is 20, outside" in answer(model, {"a": 20, "b": 8}).doubts[0]
 
 
 def test_goal_seek_finds_every_answer_or_none():
@@ -48,13 +49,13 @@ def test_goal_seek_finds_every_answer_or_none():
 def test_the_chance_of_a_loss_matches_the_range():
     model = linreg.fit(DATA / "cities.csv")
     case = {model.features[0]: 5}
-    assert whatif.chance(model, case, -3.9849).above == pytest.approx(0.975, abs=1e-5)
-    assert whatif.chance(model, case, 0).above == pytest.approx(0.7506, abs=1e-3)
+    assert answer(model, case).chance(-3.9849).above == pytest.approx(0.975, abs=1e-5)
+    assert answer(model, case).chance(0).above == pytest.approx(0.7506, abs=1e-3)
 
 
 def test_no_chance_of_a_loss_for_a_target_that_is_never_negative(shops):
     model = linreg.fit(shops)
-    chance = whatif.chance(model, whatif.typical_case(model), 0)
+    chance = answer(model, whatif.typical_case(model)).chance(0)
     assert (chance.above, chance.reason) == (None, "“sales” is never negative in the data.")
 
 
@@ -62,7 +63,7 @@ def test_skewed_errors_give_chances_from_held_out_rows():
     random = np.random.default_rng(0)
     x = random.uniform(0, 10, 3000)
     model = linreg.fit(pd.DataFrame({"x": x, "y": x + random.exponential(1, 3000)}))
-    chance = whatif.chance(model, {"x": 5}, 6)
+    chance = answer(model, {"x": 5}).chance(6)
     assert chance.above == pytest.approx(np.exp(-1), abs=0.03)  # A bell curve would say 0.5.
     assert "not bell-shaped" in chance.reason
 
@@ -72,7 +73,7 @@ def test_uneven_errors_give_chances_from_rows_with_like_predictions():
     x = random.uniform(1, 10, 4000)
     model = linreg.fit(pd.DataFrame({"x": x, "y": 10 * x + x * random.normal(size=4000)}))
     for value in (3, 9):  # One standard deviation above the line.
-        assert whatif.chance(model, {"x": value}, 11 * value).above == pytest.approx(
+        assert answer(model, {"x": value}).chance(11 * value).above == pytest.approx(
             0.159, abs=0.04
         )
 
@@ -85,7 +86,7 @@ def test_chances_are_withheld_when_the_spread_follows_an_input_or_was_not_checke
         (linreg.fit(table), "uneven"),
         (linreg.fit(table, check=False), "not checked"),
     ]:
-        chance = whatif.chance(model, {"x": 5, "z": 5}, 50)
+        chance = answer(model, {"x": 5, "z": 5}).chance(50)
         assert chance.above is None
         assert reason in chance.reason
 

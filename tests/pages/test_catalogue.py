@@ -9,15 +9,17 @@ import pytest
 
 from linreg.checks import Check
 from linreg.fitting import train
-from linreg.preparation import prepare
 from linreg.reading import read
+from linreg.solving.optimum import solve
+from linreg.solving.preparation import prepare
 from parts.catalogue import DATA, EXAMPLES, SAMPLES
 
 
 def run_of(name, settings=None):
     example = EXAMPLES[name]
     return train(
-        prepare(read(DATA / f"{example.sample}.csv"), example.spec), settings or example.settings
+        solve(prepare(read(DATA / f"{example.sample}.csv"), example.spec)),
+        settings or example.settings,
     )
 
 
@@ -77,15 +79,18 @@ def test_noise():
 
 
 def test_outlier():
-    problem = run_of("outlier").problem
-    (finding,) = Check(problem).findings
+    optimum = run_of("outlier").optimum
+    (finding,) = Check(optimum).findings
     assert finding.fix.startswith("Leave out row")
-    assert problem.coefficients[1] < prepare(problem.source, finding.spec).coefficients[1] / 2
+    assert (
+        optimum.coefficients[1]
+        < solve(prepare(optimum.problem.source, finding.spec)).coefficients[1] / 2
+    )
 
 
 def test_overfitting():
     run = run_of("overfitting")
-    errors = Check(run.problem).held_out.by_degree
+    errors = Check(run.optimum).held_out.by_degree
     assert (run.status, run.problem.rows) == ("converged", 24)
     assert (np.diff(errors["training"]) < 0).all()
     assert errors["held_out"].idxmin() == 2

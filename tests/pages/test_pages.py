@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from linreg import preparation
+from linreg.solving import preparation
 from parts.catalogue import DATA, EXAMPLES
 
 PAGES = ["data", "train", "compare", "check", "predict", "examples"]
@@ -162,7 +162,7 @@ def test_dropping_an_input_with_gaps_brings_its_rows_back(app):
     assert desk(run(app, "check")).problem.rows == 39
     app.multiselect(key="inputs").set_value(["a"])
     i = np.arange(40)
-    assert desk(run(app)).problem.coefficients == pytest.approx(
+    assert desk(run(app)).optimum.coefficients == pytest.approx(
         np.polyfit(i, 2 * i + i % 3, 1)[::-1]
     )
 

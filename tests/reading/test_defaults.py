@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 from linreg.reading import default_inputs, default_target, describe, read
 
 ROWS = np.arange(1, 1001)

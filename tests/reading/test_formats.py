@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 from linreg.reading import ReadOptions, content, read, scan, to_frame
 
 TEXT = "größe\tort\n1.5\tSüd\n2\tOst\n"
@@ -67,7 +67,7 @@ def test_the_largest_sheet_is_read_unless_one_is_named():
     found = read(data)
     assert (found.options.sheet, found.sheets) == ("data", ("Sheet", "notes", "data"))
     assert list(read(data, ReadOptions(sheet="Notes")).columns) == ["n"]
-    with pytest.raises(InputError, match="'notes' and 'data'"):
+    with pytest.raises(InputError, match="“notes” and “data”"):
         read(data, ReadOptions(sheet="other"))
 
 
@@ -198,7 +198,7 @@ def test_a_frame_is_typed_like_a_file(cells):
         "code": ["20", None, "3"],
     }
     assert list(found.frame["c"].cat.categories) == ["20", "3"]
-    assert "'oops' in row 1" in found.notes[0]
+    assert "“oops” in row 1" in found.notes[0]
     assert given.equals(before)
 
 
@@ -255,7 +255,7 @@ def test_a_hidden_sheet_gives_way_and_hidden_rows_are_noted(cells):
     data = edited(workbook(old=LINE + [[9, 9]] * 5, new=LINE), hide)
     found = read(data)
     assert cells(found.frame) == {"x": [1, 2, 3], "y": [3, 5, 7]}
-    assert "'old'" in found.notes[0] and "hidden rows" in found.notes[1]
+    assert "“old”" in found.notes[0] and "hidden rows" in found.notes[1]
     assert read(data, ReadOptions(sheet="old")).row_count == 8
 
 
@@ -276,7 +276,7 @@ def test_formulas_without_values_are_refused_unless_they_are_totals(cells, engin
         pd.DataFrame(columns).to_excel(book := io.BytesIO(), index=False, engine=engine)
         return book.getvalue()
 
-    with pytest.raises(InputError, match=r"'y'.*B2.*Open.*save"):
+    with pytest.raises(InputError, match=r"“y”.*B2.*Open.*save"):
         read(saved(x=[1, 2, 3], y=["=A2*2", "=A3*2", "=A4*2"]))
     found = read(saved(x=[1, 2, "=SUM(A2:A3)"], y=[3, 5, "=SUM(B2:B3)"]))
     assert cells(found.frame) == {"x": [1, 2], "y": [3, 5]}
@@ -337,4 +337,4 @@ def test_parquet_from_spark(tmp_path, cells):
     source = scan(tmp_path / "t")
     for frame in read(tmp_path / "t").frame, source.parts(list(source.columns))[0]():
         assert cells(frame) == {"until": ["9999-12-31", "2024-01-02"], "text": ["north", "south"]}
-    assert "'hash'" in source.notes[0]
+    assert "“hash”" in source.notes[0]

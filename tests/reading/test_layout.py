@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 from linreg.reading import ReadOptions, read, scan
 
 XY = {"x": [1, 3, 6], "y": [2, 4, 7]}
@@ -147,9 +147,9 @@ def test_totals_and_footnotes_go(table, foot):
         (f"{SHOPS} /  / E,50,99", 5, ""),
         ("grade,y / Good,5 / Average,3 / Poor,1 / Average,3", 4, ""),
         ("x,y / NA,NA / 2,3 / 4,5", 3, ""),
-        ("shop,y / A,pending / B,2 / C,3 / D,4", 4, "'pending' in row 2"),
-        (f"{SHOPS} / Total,55,90", 5, "'Total' are kept"),
-        (f"{SHOPS} / Subtotal,100,202 / E,1,3", 6, "'Subtotal' are kept"),
+        ("shop,y / A,pending / B,2 / C,3 / D,4", 4, "“pending” in row 2"),
+        (f"{SHOPS} / Total,55,90", 5, "“Total” are kept"),
+        (f"{SHOPS} / Subtotal,100,202 / E,1,3", 6, "“Subtotal” are kept"),
         (f"{SHOPS} / Max,7,9", 5, ""),
         (f"{SHOPS} / ,55,90", 5, ""),
         ("k,x,y / " + " / ".join(f"P{n + 1},{24 * n},{2**n}" for n in range(16)), 16, ""),

@@ -3,7 +3,7 @@ import math
 import pandas as pd
 import pytest
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 from linreg.reading import ReadOptions, Style, label_key, match_name, read
 
 
@@ -56,10 +56,10 @@ def test_unambiguous_cells_need_no_note(column, written, values):
     [
         ("1.200|3.400", [1.2, 3.4], "decimal mark"),
         ("1,200|950", [1200, 950], "decimal mark"),
-        ("1|2|oops|4", [1, 2, None, 4], "'oops' in row 4"),
-        ("2.5|3,5|4.5", [2.5, None, 4.5], "'3,5' in row 3"),
-        ("1|2|5k|4", [1, 2, None, 4], "'5k' in row 4"),
-        ("1|2|5+|5+", ["1", "2", "5+", "5+"], "'5+' are not numbers"),
+        ("1|2|oops|4", [1, 2, None, 4], "“oops” in row 4"),
+        ("2.5|3,5|4.5", [2.5, None, 4.5], "“3,5” in row 3"),
+        ("1|2|5k|4", [1, 2, None, 4], "“5k” in row 4"),
+        ("1|2|5+|5+", ["1", "2", "5+", "5+"], "“5+” are not numbers"),
         ("1.5 kg|2 kg", [1.5, 2], "unit"),
         ("1 kg|2 g", ["1 kg", "2 g"], "different units"),
         ("1.5 p|: c|2*", [1.5, None, 2], "flags"),
@@ -124,15 +124,15 @@ def test_notes_stay_few_for_a_wide_table(table):
     rows = [[f"c{at}" for at in range(300)], *[["1"] * 300] * 3, ["1"] + ["oops"] * 299]
     found = table("\n".join(map(",".join, rows)))
     assert len(found.notes) == 4
-    assert "292 more" in found.notes[-1]
+    assert "291 more" in found.notes[-1]
 
 
 def test_names_match_loosely_but_never_doubtfully():
     assert match_name("net  SALES", ["Net sales", "y"]) == "Net sales"
     assert match_name("a", ["A", "a"]) == "a"
-    with pytest.raises(InputError, match="'Ab' or 'aB'"):
+    with pytest.raises(InputError, match="“Ab” or “aB”"):
         match_name("ab", ["Ab", "aB"])
-    with pytest.raises(InputError, match="Did you mean 'profit'"):
+    with pytest.raises(InputError, match="Did you mean “profit”"):
         match_name("proft", ["profit", "y"])
     assert label_key(" Ｎorth  Sea") == label_key("north sea")
 
@@ -165,10 +165,10 @@ def test_months_are_dates(table, cells, text, options):
 @pytest.mark.parametrize(
     ("text", "doubt"),
     [
-        ('x,y / 1.125,1 / 2.250,2 / "3,5",3 / 4.375,4', "few cells have the decimal mark ','"),
+        ('x,y / 1.125,1 / 2.250,2 / "3,5",3 / 4.375,4', "few cells have the decimal mark “,”"),
         ("month,y / 202209,1 / 202212,2", "may be dates"),
         ("d,y / Jan 29,1 / Jan 30,2 / Feb 01,4", "a day or a year"),
-        ("r,x / N,10 / N,20 / N Total,30 / S,5 / S,9", "'N Total' are kept"),
+        ("r,x / N,10 / N,20 / N Total,30 / S,5 / S,9", "“N Total” are kept"),
         ("2019,2020 / 1500,1700 / 900,1150", "taken as the header"),
     ],
 )

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pandas as pd
 import pytest
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 from linreg.reading import default_inputs, default_target, describe, read
 
 SEEDS = range(int(os.environ.get("READING_SEEDS", 60)))

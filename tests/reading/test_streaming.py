@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from linreg.errors import InputError
+from linreg.base.errors import InputError
 from linreg.reading import (
     Scan,
     Table,
@@ -82,7 +82,7 @@ def test_a_folder_is_one_table(write, tmp_path, cells):
     assert cells(whole(source)) == {"x": [1, 3, 6.5], "y": [2, 5, 7]}
     assert list(whole(source).index) == [2, 3, 5]
     write("x,z / 1,2", "part-11.csv")
-    with pytest.raises(InputError, match=r"part-11.*'z'"):
+    with pytest.raises(InputError, match=r"part-11.*“z”"):
         scan(tmp_path)
 
 

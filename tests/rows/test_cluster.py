@@ -18,14 +18,15 @@ import pytest
 from distributed import Client, LocalCluster
 
 import linreg
-from linreg import cluster
-from linreg.preparation import prepare
 from linreg.reading import scan
-from linreg.settings import Spec
+from linreg.rows import cluster
+from linreg.solving.optimum import solve
+from linreg.solving.preparation import prepare
+from linreg.terms.spec import Spec
 from parts.catalogue import DATA
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-MANUAL = Path(__file__).parents[1] / "docs" / "big-data.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "big-data.md"
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +120,7 @@ def test_a_worker_killed_midway_changes_nothing(shops, folder, client, tmp_path)
     def executor(function, parts):
         return cluster.Cluster(client).map(partial(fatal, function), parts)
 
-    problem = prepare(scan(folder), Spec(features=("size", "age")), executor=executor)
+    problem = solve(prepare(scan(folder), Spec(features=("size", "age")), executor=executor))
     assert marker.exists()
     np.testing.assert_allclose(
         problem.coefficients, linreg.fit(shops, features=["size", "age"]).parameters, rtol=1e-10

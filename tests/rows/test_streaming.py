@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import linreg
-from linreg import piles
+from linreg.descent import shuffling
 from parts.catalogue import DATA
 
 
@@ -45,7 +45,7 @@ def streamed(monkeypatch, tmp_path):
     """Treat small files as too big for memory. Gives the folder for temporary files."""
     monkeypatch.setattr("linreg.reading.reader.COMFORTABLE_BYTES", 0)
     monkeypatch.setattr("linreg.reading.reader.PART_BYTES", 300_000)
-    monkeypatch.setattr(piles, "PILE_BYTES", 200_000)
+    monkeypatch.setattr(shuffling, "SHARD_BYTES", 200_000)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     return tmp_path
 

@@ -9,10 +9,12 @@ import pytest
 import statsmodels.formula.api as smf
 
 import linreg
-from linreg import preparation
+from linreg.descent.settings import Settings
 from linreg.fitting import train
 from linreg.reading import read
-from linreg.settings import Settings, Spec
+from linreg.solving import preparation
+from linreg.solving.optimum import solve
+from linreg.terms.spec import Spec
 
 METHODS = ["normal", "batch", "sgd", "minibatch"]
 NIST = "Norris Pontius NoInt1 NoInt2 Filip Longley Wampler1 Wampler2 Wampler3 Wampler4 Wampler5"
@@ -202,7 +204,7 @@ def test_a_level_seen_only_in_dropped_rows_is_no_baseline(write):
         ("x,y / 1,2 / 2,3 / 3,5", {"features": []}, "at least one input"),
         ("x,y / 1,2 / 2,3 / 3,5", {"exclude": [9]}, "no row 9"),
         ("x,y / 1,2 / 2,3 / 3,5", {"degree": 16}, "from 1 to 15"),
-        ("x,y / 1,2 / 2,3 / 3,5", {"learning_rate": float("nan")}, "learning rate"),
+        ("x,y / 1,2 / 2,3 / 3,5", {"learning_rate": float("nan")}, "Learning rate"),
         ("x,y / 1,2 / 2,3 / 3,5", {"method": "batch", "start": [1]}, "needs 2 numbers"),
         ("x,y / a,2 / b,3 / a,5", {"baselines": {"x": "c"}}, "not a level of “x”"),
     ],
@@ -268,7 +270,7 @@ def wide_table(kind):
 @pytest.mark.parametrize("difference", [5e-3, 1e-6])
 def test_wide_descent_is_not_fooled_by_a_small_gradient(monkeypatch, method, difference):
     monkeypatch.setattr(preparation, "WIDE_FROM_TERMS", 20)
-    monkeypatch.setattr("linreg.descent.MAX_WORK", 0)
+    monkeypatch.setattr("linreg.descent.loop.MAX_WORK", 0)
     table = wide_table(difference)
     exact, model = linreg.fit(table), linreg.fit(table, method=method)
     assert model.r_squared < 0.5 < 0.99 < exact.r_squared
@@ -281,7 +283,7 @@ def test_wide_descent_is_not_fooled_by_a_small_gradient(monkeypatch, method, dif
 def test_wide_descent_converges_soon_and_within_the_tolerance(monkeypatch, method, kind):
     monkeypatch.setattr(preparation, "WIDE_FROM_TERMS", 20)
     table = wide_table(kind)
-    run = train(preparation.prepare(read(table), Spec(), exact=False), Settings(method))
+    run = train(solve(preparation.prepare(read(table), Spec(), exact=False)), Settings(method))
     X = np.column_stack([np.ones(len(table)), table.iloc[:, :-1]])
     best = np.mean((X @ np.linalg.lstsq(X, table["y"])[0] - table["y"]) ** 2) / 2
     assert run.status == "converged"
@@ -291,7 +293,7 @@ def test_wide_descent_converges_soon_and_within_the_tolerance(monkeypatch, metho
 
 def test_wide_descent_claims_nothing_when_the_best_cost_is_not_found(monkeypatch):
     monkeypatch.setattr(preparation, "WIDE_FROM_TERMS", 20)
-    monkeypatch.setattr("linreg.stopping.MAX_BOUNDING_STEPS", 3)
+    monkeypatch.setattr("linreg.descent.stopping.MAX_BOUNDING_STEPS", 3)
     model = linreg.fit(wide_table("plain"), method="batch", epochs=500)
     assert model.status == "stopped"
     assert "could not be shown" in model.notes[-1]

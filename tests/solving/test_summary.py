@@ -9,12 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import linreg
-from linreg import summary
 from linreg.checks import Check
+from linreg.descent.settings import Settings
 from linreg.fitting import make_model
-from linreg.preparation import prepare
 from linreg.reading import Table, read
-from linreg.settings import Settings, Spec
+from linreg.solving import summary
+from linreg.solving.optimum import solve
+from linreg.solving.preparation import prepare
+from linreg.terms.spec import Spec
 
 SPECS = st.builds(
     Spec, degree=st.integers(1, 3), interactions=st.sampled_from([(), (("size", "zone"),)])
@@ -22,10 +24,10 @@ SPECS = st.builds(
 
 
 def results(source, spec, cases):
-    problem = prepare(source, spec)
-    model = make_model(problem, Settings())
+    optimum = solve(prepare(source, spec))
+    model = make_model(optimum, Settings())
     return np.concatenate(
-        [model.predict(cases).to_numpy().ravel(), [model.r_squared], Check(problem).terms["p"]]
+        [model.predict(cases).to_numpy().ravel(), [model.r_squared], Check(optimum).terms["p"]]
     )
 
 

@@ -1,0 +1,1 @@
+"""What every other folder needs: errors, words, files, threads and declared settings."""

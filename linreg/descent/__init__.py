@@ -1,0 +1,1 @@
+"""Gradient descent towards the optimum, step by step."""

@@ -1,0 +1,58 @@
+"""The compiled loops that put rows in a random order."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linreg.base.compiling import addresses_of, compiled, pointer_at
+from linreg.base.values import Array
+
+Positions = NDArray[np.uint32]
+
+
+@compiled
+def shuffled(count: int, run_length: int, seed: int) -> Positions:
+    """0 … count − 1, with whole runs of neighbours in a random order (Fisher and Yates)."""
+    order = np.empty(count, dtype=np.uint32)
+    for i in range(count):
+        order[i] = i
+    state = _mix(np.uint64(seed))
+    for last in range(count // run_length - 1, 0, -1):
+        state += np.uint64(0x9E3779B97F4A7C15)
+        other = np.int64(((_mix(state) >> np.uint64(32)) * np.uint64(last + 1)) >> np.uint64(32))
+        for i in range(run_length):
+            a, b = last * run_length + i, other * run_length + i
+            order[a], order[b] = order[b], order[a]
+    return order
+
+
+@compiled
+def _mix(z: Any) -> Any:
+    """SplitMix64's output function."""
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+def scatter(
+    columns: Sequence[Array], shift: Array, scale: Array, places: Positions, out: Array
+) -> None:
+    """Write row i of (columns − shift) · scale to row places[i] of `out`, after a 1 if it fits."""
+    held, addresses = addresses_of(columns)
+    _scatter(addresses, shift, scale, places[: len(held[0])], out)
+
+
+@compiled
+def _scatter(addresses: Any, shift: Array, scale: Array, places: Positions, out: Array) -> None:
+    first, tile = out.shape[1] - len(addresses), np.ones((min(128, len(places)), out.shape[1]))
+    for start in range(0, len(places), 128):
+        size = min(128, len(places) - start)
+        for j in range(len(addresses)):
+            column, centre, factor = pointer_at(addresses[j] + 8 * start), shift[j], scale[j]
+            for i in range(size):
+                tile[i, first + j] = (column[i] - centre) * factor
+        for i, place in enumerate(places[start : start + size]):
+            for j in range(out.shape[1]):
+                out[place, j] = tile[i, j]

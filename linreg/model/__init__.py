@@ -1,0 +1,1 @@
+"""A fitted model, its answers and its saved form. It holds no rows."""

@@ -1,0 +1,189 @@
+"""The best θ of a problem under a criterion, and the terms that must be set aside to find it."""
+
+import math
+import time
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from linreg.base import words
+from linreg.base.errors import InputError
+from linreg.base.values import EPSILON, Array
+from linreg.solving.criterion import LEAST_SQUARES, Criterion
+from linreg.solving.least_squares import Solution, least_squares, origin_of, redundant_terms
+from linreg.solving.problem import Problem
+from linreg.solving.refinement import refine
+from linreg.solving.summary import Summary, summarise_selection
+from linreg.terms.basis import Basis
+from linreg.terms.design import Design
+from linreg.terms.spec import Spec
+
+REFINE_UP_TO_CELLS = 100_000
+REFINE_FROM_CONDITION = 1e7
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """Where a criterion is lowest. For a problem too wide to have a summary, that is not known."""
+
+    problem: Problem
+    """As it was solved: with any redundant terms set aside."""
+    criterion: Criterion
+    theta: Array | None = None
+    cost: float = math.nan
+    coefficients: Array = field(default_factory=lambda: np.empty(0))
+    """θ in the user's units, to the last digit."""
+    solution: Solution | None = None
+    """The least-squares factor, which says how sure θ is."""
+
+    @property
+    def design(self) -> Design:
+        return self.problem.design
+
+    @property
+    def spec(self) -> Spec:
+        return self.problem.spec
+
+    @property
+    def exact(self) -> Solution:
+        """The solution, for callers that know there is one."""
+        assert self.solution
+        return self.solution
+
+    @property
+    def perfect(self) -> bool:
+        """Whether the errors are mere rounding."""
+        rounding = (4 * EPSILON * self.problem.mean[-1]) ** 2
+        return bool(self.cost <= 1e-26 * self.problem.baseline_cost + rounding)
+
+
+def solve(problem: Problem, criterion: Criterion = LEAST_SQUARES) -> Optimum:
+    started = time.perf_counter()
+    if problem.summary is None:
+        optimum = Optimum(_without_constants(problem), criterion)
+    else:
+        optimum = _normal_equation(_without_redundant(problem), criterion)
+    seconds = problem.seconds + time.perf_counter() - started
+    notes = (*optimum.problem.notes, *_notes(optimum))
+    return replace(optimum, problem=replace(optimum.problem, notes=notes, seconds=seconds))
+
+
+def _normal_equation(problem: Problem, criterion: Criterion) -> Optimum:
+    basis, summary = problem.basis, problem.summary
+    assert summary
+    solution = least_squares(summary, basis.design.intercept)
+    theta = solution.theta
+    small = problem.rows * len(theta) <= REFINE_UP_TO_CELLS
+    if small or _condition(solution) > REFINE_FROM_CONDITION:
+        solution, theta = refine(basis.design, basis.origin, solution, problem.blocks())
+    coefficients = _zeroed_below_rounding(basis, solution, summary, basis.to_user(theta))
+    return Optimum(problem, criterion, solution.theta, solution.cost, coefficients, solution)
+
+
+def _without_redundant(problem: Problem) -> Problem:
+    design, summary, notes = problem.design, problem.summary, list[str]()
+    assert summary
+    while redundant := redundant_terms(summary, design.intercept):
+        notes += _redundancy_notes(design, redundant, summary.rows)
+        before, design = design, _without(design, redundant, notes)
+        if before.powers:
+            # A power's column is built from the lower powers that remain, so it may have changed.
+            summary, _ = summarise_selection(problem.selection, design)
+        else:
+            summary = summary.select([j for j in range(len(before.kept)) if j not in redundant])
+    return replace(
+        problem,
+        basis=Basis(design, origin_of(summary, design.intercept)),
+        mean=summary.mean,
+        spread=summary.spread,
+        summary=summary,
+        notes=(*problem.notes, *notes),
+    )
+
+
+def _without_constants(problem: Problem) -> Problem:
+    design = problem.design
+    empty = (problem.spread == 0) & (design.intercept | (problem.mean == 0))
+    constant: dict[int, list[int]] = {int(j): [] for j in np.flatnonzero(empty[:-1])}
+    notes = _redundancy_notes(design, constant, problem.rows)
+    notes.append(
+        f"With {len(design.terms):,} terms, descent ran on the rows themselves. There is no exact "
+        "solution beside it, so there are no standard errors, ranges or checks, and only constant "
+        "terms are set aside."
+    )
+    mean, spread = (np.delete(each, list(constant)) for each in (problem.mean, problem.spread))
+    basis = Basis(_without(design, constant, notes), mean * design.intercept)
+    return replace(problem, basis=basis, mean=mean, spread=spread, notes=(*problem.notes, *notes))
+
+
+def _without(design: Design, redundant: Collection[int], notes: Sequence[str]) -> Design:
+    if len(redundant) == len(design.kept):
+        raise InputError(" ".join(["No input is left to predict from.", *notes]))
+    names = {design.kept[j].name for j in redundant}
+    marked = (replace(t, redundant=True) if t.name in names else t for t in design.terms)
+    return replace(design, terms=tuple(marked))
+
+
+def _zeroed_below_rounding(
+    basis: Basis, solution: Solution, summary: Summary, user: Array
+) -> Array:
+    """Zero for a coefficient that is smaller than the rounding of the target's cells can tell."""
+    sensitivity = np.linalg.norm(basis.directions_to_user(solution.inverse_factor), axis=1)
+    rounding = EPSILON * np.hypot(summary.mean[-1], summary.spread[-1])
+    return np.where(np.abs(user) < 2 * rounding * sensitivity, 0.0, user)
+
+
+def _condition(solution: Solution) -> float:
+    sizes = np.linalg.norm(solution.factor, axis=0)
+    return float((sizes * np.linalg.norm(solution.inverse_factor, axis=1)).max())
+
+
+def _redundancy_notes(
+    design: Design, redundant: Mapping[int, Sequence[int]], rows: int
+) -> list[str]:
+    names = [term.name for term in design.kept]
+    out_of_rows = len(design.parameter_names) - len(redundant) == rows
+    notes = []
+    for j, causes in list(redundant.items())[:10]:
+        if not causes:
+            reason = "it is constant in the rows used"
+        elif out_of_rows:
+            reason = f"{rows:,} rows cannot settle any more coefficients"
+        else:
+            reason = (
+                f"it is redundant, as it follows from {words.quoted([names[i] for i in causes])}"
+            )
+        notes.append(f"“{names[j]}” is set aside: {reason}.")
+    if rest := [names[j] for j in redundant][10:]:
+        notes.append(f"Also set aside as redundant: {words.quoted(rest, 30)}.")
+    return notes
+
+
+def _notes(optimum: Optimum) -> list[str]:
+    design, notes = optimum.design, []
+    if single := [v.name for v in design.inputs.values() if len(v.levels) == 1]:
+        notes.append(f"No effect can be seen for {words.quoted(single)}: only one label occurs.")
+    if dates := [v.name for v in design.active_inputs if v.kind == "date"]:
+        notes.append(f"Dates in {words.quoted(dates)} are counted in days from 1970-01-01.")
+    if design.target.log:
+        notes.append(
+            f"The coefficients, cost and R² are for {design.target.label}. Predictions are in "
+            f"the units of “{design.target.name}”, and estimate its median, not its mean."
+        )
+    if not design.intercept:
+        notes.append(
+            "Without an intercept R² is the uncentred one, measured against always guessing zero. "
+            "It cannot be compared with the R² of a model that has an intercept."
+        )
+    if not design.intercept and (coded := [v.name for v in design.active_inputs if v.levels]):
+        notes.append(
+            f"Without an intercept, the baseline level of {words.quoted(coded)} adds nothing to a "
+            "prediction. Keep the intercept to give that level a value of its own."
+        )
+    if optimum.solution and not optimum.solution.degrees_of_freedom:
+        notes.append(
+            "There are as many coefficients as rows, so the fit passes through every row, and "
+            "there are no standard errors or ranges."
+        )
+    return notes

@@ -1,0 +1,71 @@
+"""What to fit, as a frozen value that can be compared and saved."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from msgspec import Meta
+
+from linreg.base.declared import Declared, FromZero, setting
+
+MAX_DEGREE = 15
+Degree = Annotated[int, Meta(ge=1, le=MAX_DEGREE)]
+Pair = Annotated[tuple[str, ...], Meta(min_length=2, max_length=2)]
+
+
+@dataclass(frozen=True)
+class Spec(Declared):
+    """The model: which columns, in which form, on which rows. None means the default choice."""
+
+    target: str | None = setting(
+        None, "The target", "The column to predict; by default the last numeric one.", metavar="COL"
+    )
+    features: tuple[str, ...] | None = setting(
+        None,
+        "Inputs",
+        "An input; repeat for more; by default all usable.",
+        flag="--feature",
+        metavar="COL",
+    )
+    intercept: bool = setting(True, "Intercept", "Force the fit through zero.")
+    degree: Degree = setting(1, "Degree", "The highest power of each numeric input.")
+    degrees: Mapping[str, Degree] = setting(
+        {}, "Degrees", "The degree of one input.", flag="--degree-of", metavar="COL=D"
+    )
+    log: tuple[str, ...] = setting(
+        (), "Logarithms", "Take the logarithm of an input or of the target.", metavar="COL"
+    )
+    interactions: tuple[Pair, ...] = setting(
+        (), "Interactions", "Add the product of two inputs.", flag="--interaction", metavar="A B"
+    )
+    baselines: Mapping[str, str] = setting(
+        {}, "Baselines", "A category's baseline.", flag="--baseline", metavar="COL=LEVEL"
+    )
+    exclude: tuple[FromZero, ...] = setting(
+        (), "Rows to leave out", "Leave out the row with this number.", metavar="ROW"
+    )
+
+    def with_features(self, features: Sequence[str]) -> "Spec":
+        """The same model on other inputs, less whatever referred to an input that is gone."""
+        present = {*features, self.target}
+        return replace(
+            self,
+            features=tuple(features),
+            degrees={name: d for name, d in self.degrees.items() if name in features},
+            log=tuple(name for name in self.log if name in present),
+            interactions=tuple(pair for pair in self.interactions if set(pair) <= set(features)),
+            baselines={name: level for name, level in self.baselines.items() if name in features},
+        )
+
+    def forms(self) -> list[str]:
+        """How the model departs from a straight line in each input, in words."""
+        return [
+            *([f"degree {self.degree}"] if self.degree > 1 else []),
+            *(f"degree {degree} in “{name}”" for name, degree in self.degrees.items()),
+            *(f"the logarithm of “{name}”" for name in self.log),
+            *(f"“{a}” × “{b}”" for a, b in self.interactions),
+            *([] if self.intercept else ["no intercept"]),
+        ]
+
+    def without(self, feature: str) -> "Spec":
+        return self.with_features([name for name in self.features or () if name != feature])
