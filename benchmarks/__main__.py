@@ -3,14 +3,14 @@
 import sys
 from dataclasses import astuple
 
-from benchmarks import accuracy, dashboard, fits, scale
+from benchmarks import accuracy, dashboard, fits, scale, trust
 
 SECTIONS = {
     section.__name__: section
     for section in (
         *(fits.exact, fits.descents, fits.files, fits.checks),
         *(dashboard.player, dashboard.big, dashboard.users),
-        *(scale.long, scale.wide, scale.crossing, accuracy.accuracy),
+        *(scale.long, scale.wide, scale.crossing, accuracy.accuracy, trust.trust),
     )
 }
 

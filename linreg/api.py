@@ -58,8 +58,8 @@ def fit(
 ) -> Model:
     """Fit a pandas or Dask DataFrame, a file or a folder. docs/reference.md lists the keywords.
 
-    `check` adds the warnings to the notes, and lets the model give chances. By default that is
-    done for tables of up to 500,000 cells, and whenever the model is saved or reported on.
+    `check` adds the warnings to the notes. By default that is done for tables of up to 500,000
+    cells, and whenever the model is saved or reported on. Only False keeps the classical ranges.
 
     >>> fit(pd.DataFrame({"x": [1, 2, 3], "y": [3, 5, 7]})).equation
     'y = 1 + 2 × x'
@@ -76,11 +76,11 @@ def fit(
     # The normal equation needs its one-step path only to draw it.
     if settings.method != "normal" or report is not None:
         run = train(optimum, settings, progress and partial(progress, "Descending"))
-    if check is None:
-        small = optimum.problem.rows * len(optimum.design.kept) <= CHECK_UP_TO_CELLS
-        check = small or save is not None or report is not None
-    checks = Check(optimum, seed=settings.seed) if check and optimum.solution else None
-    model = make_model(optimum, settings, run, checks)
+    small = optimum.problem.rows * len(optimum.design.kept) <= CHECK_UP_TO_CELLS
+    warn = bool(check or small or save is not None or report is not None)
+    checked = (check is None or check) and optimum.solution
+    checks = Check(optimum, seed=settings.seed) if checked else None
+    model = make_model(optimum, settings, run, checks, warn)
     if settings.unused:
         model.notes.append(
             f"The normal equation takes no steps, so the {words.listing(settings.unused)} had no "
@@ -106,13 +106,17 @@ def check(
     target: str | None = None,
     features: Sequence[str] | None = None,
     *,
-    robust: bool = False,
+    robust: bool | None = None,
     **options: Any,
 ) -> Check:
     """Whether to trust the model: statistics, held-out error and warnings for its exact fit."""
     _refuse_unknown(options, [*_SHARED_KEYWORDS, "seed"])
     seed = Settings.picked(options).seed
-    return Check(_solved(table, target, features, options, exact=True), bool(robust), seed)
+    return Check(
+        _solved(table, target, features, options, exact=True),
+        None if robust is None else bool(robust),
+        seed,
+    )
 
 
 def _solved(

@@ -1,11 +1,12 @@
 """Wires a problem, a run, the checks and a model together."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from linreg.checks import Check
 from linreg.descent.settings import Settings
 from linreg.model.model import Model
+from linreg.model.ranges import CLASSICAL, classical
 from linreg.solving.optimum import Optimum
 
 if TYPE_CHECKING:
@@ -24,9 +25,16 @@ def train(optimum: Optimum, settings: Settings, progress: Progress | None = None
 
 
 def make_model(
-    optimum: Optimum, settings: Settings, run: "Run | None" = None, check: Check | None = None
+    optimum: Optimum,
+    settings: Settings,
+    run: "Run | None" = None,
+    check: Check | None = None,
+    warn: bool = True,
 ) -> Model:
-    """The model where a run ended; without a run, the exact one."""
+    """The model where a run ended; without a run, the exact one.
+
+    Without `warn`, the check only learns the errors, from its sample.
+    """
     problem = optimum.problem
     notes = list(problem.notes)
     if run and run.status != "exact":
@@ -45,6 +53,14 @@ def make_model(
     else:
         assert optimum.theta is not None
         theta, parameters, cost = optimum.theta, optimum.coefficients, optimum.cost
+    errors: Any = classical(optimum.solution, optimum.design.target.log)
+    if check and warn:
+        errors = check.errors
+        notes += [finding.text for finding in check.diagnoses]
+    elif check:
+        errors = check.errors_later()
+    elif errors:
+        notes.append(CLASSICAL)
     return Model(
         spec=problem.spec,
         settings=settings,
@@ -57,6 +73,6 @@ def make_model(
         r_squared=1 - cost / problem.baseline_cost,
         rows_used=problem.rows,
         rows_dropped=problem.source.row_count - problem.rows,
-        notes=notes + ([finding.text for finding in check.findings] if check else []),
-        error_shape=check.error_shape if check else None,
+        notes=notes,
+        known_errors=errors,
     )

@@ -5,22 +5,16 @@ from dataclasses import replace
 import streamlit as st
 
 from linreg.base import words
-from linreg.checks import Finding
 from linreg.export import tables
 from linreg.figures import checks
+from linreg.model.answer import which_fit
 from parts import display, state
 from parts.widgets import bullets, button, control, markdown, numbers
 
-desk = state.session().desk
+session = state.session()
+desk = session.desk
 check, problem = desk.check, desk.problem
 spec, target = problem.spec, problem.design.target
-
-
-def fix(finding: Finding) -> None:
-    if finding.spec:
-        desk.refit(finding.spec)
-    else:
-        desk.robust = True
 
 
 def leave_out(rows: list[int]) -> None:
@@ -30,16 +24,19 @@ def leave_out(rows: list[int]) -> None:
 def show_warnings() -> None:
     for number, finding in enumerate(check.findings):
         left, right = st.columns([4, 1], vertical_alignment="center")
-        left.warning(markdown(finding.text))
-        if finding.fix and (finding.spec or not desk.robust):
+        left.warning(markdown(f"{finding.text} {finding.price}"))
+        if finding.spec:
             with right:
-                label = markdown(finding.fix)
-                button(label, fix, finding, key=f"fix {number}", width="stretch", wrap=True)
+                label, more = markdown(finding.fix), {"width": "stretch", "wrap": True}
+                button(label, desk.refit, finding.spec, key=f"fix {number}", **more)
 
 
 def show_effects() -> None:
     st.markdown(f"**{markdown(check.equation)}**")
-    st.caption("Each effect is with the other inputs held still, and has its 95% range.")
+    st.caption(
+        "The exact fit. Each effect is with the other inputs held still, and has its 95% range. "
+        "It shows what goes together, not what causes what."
+    )
     with st.container(height=420 if len(check.effects) > 14 else "content", border=False):
         bullets(check.effects)
 
@@ -49,10 +46,9 @@ def show_statistics() -> None:
         for name, value in tables.statistics(check).items():
             st.metric(name, markdown(value), width="content")
     numbers(tables.as_text(tables.terms(check)))
-    kind = "robust (HC3)" if desk.robust else "classical"
     st.caption(
         "All of this belongs to the exact solution, whichever method was trained. "
-        f"Standard errors are {kind}."
+        f"Standard errors are {check.covariance.kind}."
     )
     bullets(check.explanations)
 
@@ -130,7 +126,18 @@ with st.sidebar:
         "inputs",
         options=options,
     )
-    robust = "HC3: they hold even when the spread is uneven."
+    control(
+        st.selectbox,
+        "Rows belong together by",
+        spec.group,
+        lambda name: desk.refit(replace(spec, group=name)),
+        "group",
+        options=options,
+        index=None,
+        placeholder="automatic",
+        help="Such as a shop's ID. Whole groups are then held out, and ranges allow for them.",
+    )
+    robust = "They are used anyway where the errors call for them."
     control(
         st.toggle,
         "Robust standard errors",
@@ -147,11 +154,14 @@ with st.sidebar:
         st.caption(markdown(f"The model has {words.listing(changes, 8)}."))
         st.page_link("data.py", label="Change that on the Data page")
 
-headline, text = check.verdict
+if session.opened and not session.visiting:
+    st.info("The saved model on the Predict page holds no rows, so this page cannot judge it.")
+model = session.model()
+st.caption(markdown(f"{desk.origin.name} · {target.name} · {which_fit(model)}"))
+headline, text = check.verdict_on(model)
 st.title(markdown(headline), anchor=False)
 st.markdown(markdown(text))
-with st.container():
-    show_warnings()
+warnings_place = st.container()
 sections = {
     "Effects": show_effects,
     "Statistics": show_statistics,
@@ -164,3 +174,8 @@ for tab, show in zip(
     if tab.open:
         with tab:
             show()
+
+
+# Trying the fixes takes a fit for each, so the rest of the page comes first.
+with warnings_place:
+    show_warnings()

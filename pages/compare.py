@@ -94,6 +94,7 @@ def show_sweep() -> None:
 
 
 with st.sidebar:
+    watching.name_subject()
     view = st.segmented_control(
         "Show",
         ["Race", "Rate sweep"],

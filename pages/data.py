@@ -1,10 +1,14 @@
 """Data: bring a table, choose what to predict from what, and see how the file was read."""
 
+from typing import Any
+
 import streamlit as st
 
+from linreg.checks.verdict import unseen_rows
 from linreg.figures import theme
 from linreg.figures.fit import fit_view, main_input
-from linreg.terms.wording import equation, miss
+from linreg.reading import Table
+from linreg.terms.wording import equation
 from parts import choosing, display, reading, state
 from parts.catalogue import SAMPLES
 from parts.widgets import bullets, control, markdown, uploader
@@ -33,15 +37,27 @@ def show_fit() -> None:
             st.caption(note)
 
 
-def show_result() -> None:
+def show_result() -> Any:
+    """Returns the place for the miss, which takes longer to work out than the rest of the page."""
     if optimum.theta is not None:
         st.markdown(f"**{markdown(equation(problem.design, optimum.coefficients, most=5))}**")
-        typical = miss(problem.design.target, optimum.cost, 3)
-        st.caption(
-            markdown(f"The best fit to {problem.rows:,} rows. It typically misses by {typical}.")
-        )
+    place = st.empty()
     if st.button("Watch it learn", type="primary", icon=":material/play_arrow:", width="stretch"):
         st.switch_page("train.py")
+    return place
+
+
+def show_miss(place: Any) -> None:
+    text, target = f"The best fit to {problem.rows:,} rows.", problem.design.target
+    place.caption(text)
+    if (
+        optimum.solution
+        and optimum.solution.degrees_of_freedom
+        and isinstance(problem.source, Table)
+    ):
+        held_out = desk.check.held_out
+        rows, typical = unseen_rows(held_out.dependence), target.show(held_out.miss, 3)
+        place.caption(markdown(f"{text} On {rows}, it typically misses by {typical}."))
 
 
 with st.sidebar:
@@ -81,7 +97,7 @@ if draft.source:
     with left:
         choosing.columns(desk, draft.source)
         if not draft.error:
-            show_result()
+            miss_place = show_result()
             choosing.forms(desk)
     with right:
         if not draft.error:
@@ -91,3 +107,5 @@ if draft.source:
             bullets(notes)
             reading.remedies(desk)
 reading.details(desk)
+if not draft.error:
+    show_miss(miss_place)

@@ -27,7 +27,7 @@ if model.status == "diverged":
     st.page_link("train.py", label="Fix it on the Train page", icon=":material/arrow_back:")
     raise InputError("The run diverged, so it answers nothing.")
 target, case = model.design.target, cases.current(model)
-found = answer(model, case, level)
+found = answer(model, case, level, cases.typed_goal(target))
 with downloads:
     takeaway.downloads(model, found, None if opened else session)
 
@@ -38,9 +38,9 @@ def show_answer() -> None:
     with first.container(key="answer"):
         short = model.status == "stopped"
         label = f"{'Stopped run' if short else 'Predicted'}{':' * short} {target.name}"
-        st.metric(markdown(label), markdown(target.show(found.prediction, 5)))
+        st.metric(markdown(label), markdown(target.show(found.prediction, found.digits)))
     for column in beside:
-        column.metric("Exact fit", markdown(target.show(found.exact, 5)))
+        column.metric("Exact fit", markdown(target.show(found.exact, found.digits)))
     if found.has_range:
         second.metric(f"{level:.0%} range for one new case", markdown(found.range_text))
         surer = f"The average of many such cases is surer: {found.mean_text}."
@@ -85,7 +85,7 @@ def show_why() -> None:
     display.chart(profiles.waterfall(model, case), "waterfall", "What each input adds", 400)
 
 
-source = "A saved model" if opened else session.desk.origin.name
+source = f"The saved model {session.opened_name}" if opened else session.desk.origin.name
 st.caption(markdown(f"{source} · {which_fit(model)}"))
 show_answer()
 with st.container():

@@ -15,6 +15,7 @@ desk = session.desk
 job = session.job("train", [desk.settings])
 
 with st.sidebar:
+    watching.name_subject()
     limit = training.controls(desk)
     angle = watching.choose_angle()
     explain = desk.settings.method != "normal" and st.toggle(

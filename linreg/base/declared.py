@@ -29,6 +29,7 @@ FromOne = Annotated[int, Meta(ge=1)]
 class Setting:
     name: str
     annotation: Any
+    default: Any
     label: str
     help: str
     """For a switch that is on by default, what turning it off does."""
@@ -95,7 +96,7 @@ class Declared:
     @classmethod
     @cache
     def declared(cls) -> dict[str, Setting]:
-        return {each.name: Setting(each.name, each.type, **each.metadata) for each in fields(cls)}
+        return {f.name: Setting(f.name, f.type, f.default, **f.metadata) for f in fields(cls)}
 
     @classmethod
     def picked(cls, keywords: Mapping[str, Any]) -> Self:

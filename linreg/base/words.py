@@ -42,10 +42,22 @@ def amount(value: float, style: Style, digits: int = 4, among: tuple[float, floa
         return clock(value, digits)
     size = number(abs(value), digits)
     if style.currency and size[-2:-1] == ".":  # Nobody writes $5.2 or $8,978.1.
-        size = f"{abs(value):,.0f}" if abs(value) >= 1000 else f"{abs(value):,.2f}"
+        size = f"{abs(value):,.0f}" if abs(value) >= 1000 and digits <= 5 else size + "0"
     if min(among) >= 1800 and max(among) <= 2100 and value < 3000 and not style.currency:
         size = size.replace(",", "")
     return sign + style.currency + size + f" {style.unit}".rstrip()
+
+
+def digits_apart(low: float, high: float) -> int:
+    """Four significant digits, or as many as show the distance between two numbers in two.
+
+    >>> digits_apart(85_282, 145_751), digits_apart(999.96, 1000.43)
+    (4, 6)
+    """
+    size, width = max(abs(low), abs(high)), high - low
+    if not 1e-12 * size < width < math.inf:
+        return 4
+    return max(4, math.ceil(math.log10(size / width)) + 2)
 
 
 def clock(days: float, digits: int = 4) -> str:

@@ -1,7 +1,8 @@
 """Whether to trust a fit. Each part is worked out when it is first asked for."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,26 @@ import pandas as pd
 from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.threads import blas_for
+from linreg.base.values import Array
 from linreg.checks import effects, findings, inference, missing
-from linreg.checks.diagnostics import ALONE, evenly_spaced, row_table
+from linreg.checks.dependence import columns_to_carry, dependence_finding, find_dependence
+from linreg.checks.diagnostics import ALONE, row_table
+from linreg.checks.disguise import disguised_target
 from linreg.checks.findings import Finding
-from linreg.checks.sample import SampleFit, fit_sample
-from linreg.checks.shape import Unevenness, error_shape, unevenness
+from linreg.checks.sample import Sample, SampleFit, draw_sample, fit_on
+from linreg.checks.shape import HeldOut, learn_errors
+from linreg.checks.units import Dependence
 from linreg.checks.validation import CrossValidation, Forecast, forecast
-from linreg.model.errorshape import ErrorShape
-from linreg.solving.optimum import Optimum
+from linreg.checks.verdict import verdict
+from linreg.model.fitted import FittedModel
+from linreg.model.prediction import usual_leverage
+from linreg.model.ranges import Errors
+from linreg.reading import Table
+from linreg.rows.selection import Selection
+from linreg.solving.optimum import Optimum, solve
+from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
+from linreg.terms.spec import Spec
 from linreg.terms.wording import equation, size_of
 
 
@@ -27,7 +39,8 @@ class Check:
     """The statistics of a problem's exact solution, whichever method trained the model."""
 
     optimum: Optimum
-    robust: bool = False
+    robust: bool | None = None
+    """Robust standard errors, or classical ones. None takes those that the errors call for."""
     seed: int = 0
     level: float = 0.95
 
@@ -47,23 +60,27 @@ class Check:
 
     @cached_property
     def terms(self) -> pd.DataFrame:
-        return inference.term_table(self.optimum, self._covariance, self.level)
+        return inference.term_table(self.optimum, self.covariance, self.level)
 
     @cached_property
     def statistics(self) -> dict[str, float]:
-        return inference.model_table(self.optimum, self._covariance)
+        return inference.model_table(self.optimum, self.covariance)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
         return row_table(self.optimum)
 
     @cached_property
+    def dependence(self) -> Dependence | None:
+        return find_dependence(self.optimum, self._sample)
+
+    @cached_property
     def held_out(self) -> CrossValidation:
-        return CrossValidation(self.optimum, self.seed)
+        return CrossValidation(self.optimum, self._sample, self.dependence, self.seed)
 
     @cached_property
     def forecast(self) -> Forecast | None:
-        return forecast(self.optimum)
+        return forecast(self.optimum, self._sample)
 
     @property
     def equation(self) -> str:
@@ -71,91 +88,97 @@ class Check:
 
     @cached_property
     def effects(self) -> list[str]:
-        return effects.sentences(self.optimum, self._covariance, self.level)
+        return effects.sentences(self.optimum, self.covariance, self.level)
 
     @cached_property
-    def findings(self) -> list[Finding]:
-        optimum = self.optimum
+    def covariance(self) -> inference.Covariance:
+        optimum, dependence = self.optimum, self.dependence
+        if dependence and self.robust is not False:
+            if dependence.cause == "wandering":
+                return inference.withheld_covariance(optimum)
+            return inference.jackknife_covariance(optimum, self.held_out.summaries)
+        needed = self.robust is None and self._errors and self._errors.shape
+        if self.robust or needed:
+            return inference.robust_covariance(optimum)
+        return inference.classical_covariance(optimum)
+
+    @cached_property
+    def errors(self) -> Errors | None:
+        """All that ranges and chances need."""
+        highest = _highest(self.rows["leverage"].to_numpy())
+        return self._errors and replace(self._errors, highest_leverage=highest)
+
+    def errors_later(self) -> Callable[[], Errors | None]:
+        """A way to the same errors that needs only a copy of the sample, and not the table."""
+        problem = self.problem
+        columns = Table(problem.source.name, pd.DataFrame(), problem.source.columns)
+        rowless = replace(problem, selection=Selection(columns, problem.spec))
+        return partial(_errors_from, replace(self.optimum, problem=rowless), self._drawn)
+
+    @cached_property
+    def diagnoses(self) -> list[Finding]:
+        """The warnings, before any fix is tried."""
+        optimum, dependence = self.optimum, self.dependence
         # With the target among the inputs, no other warning would mean anything.
-        if disguised := list(findings.disguised_target(optimum)):
+        if disguised := list(disguised_target(optimum, self._sample)):
             return disguised
-        found = list(self._faulty_rows.values())
+        faulty = findings.influential_rows(optimum, self.rows)
+        found = list(faulty.values())
         if optimum.perfect or not optimum.exact.degrees_of_freedom:
             return found
-        fit = self._sample
-        # What is left once the faulty rows are out may be mere rounding, which has no shape.
-        if np.mean(fit.residuals**2) > 1e-20 * optimum.problem.baseline_cost:
+        if dependence and not optimum.spec.group:
+            found.insert(0, dependence_finding(optimum, dependence))
+        # Without the faulty rows, so that one mistyped cell raises one warning, not three.
+        sample = self._sample
+        fit = (sample.take(~sample.block.index.isin(list(faulty))) if faulty else sample).refitted()
+        # What is left may be mere rounding, which has no shape.
+        if np.mean(fit.residuals**2) > 1e-20 * self.problem.baseline_cost:
             with blas_for(len(optimum.exact.theta)):
-                found += missing.curvature(optimum, fit)
-                found += missing.interaction(optimum, fit)
-            found += findings.uneven_spread(optimum, fit, self._unevenness, self.robust)
+                found += (curves := list(missing.curvature(optimum, fit, dependence)))
+                found += missing.interaction(optimum, fit, dependence)
+            # A missed curve makes the errors look uneven too.
+            if not curves and (faulty or (self._errors and self._errors.shape)):
+                found += findings.uneven_spread(optimum, HeldOut(optimum.design, fit, dependence))
+            found += findings.impossible_values(optimum, fit)
             found += findings.few_rows(optimum, fit)
         return [*found, *findings.collinearity(optimum)]
 
     @cached_property
-    def error_shape(self) -> ErrorShape:
-        if not self._faulty_rows:
-            return error_shape(self.optimum, self.rows, self._sample, self._unevenness)
-        whole = fit_sample(self.optimum)
-        return error_shape(self.optimum, self.rows, whole, unevenness(self.optimum, whole))
+    def findings(self) -> list[Finding]:
+        """The warnings, each with the fix that did best. Those that gain most come first."""
+        tried = sorted(map(self._tried, self.diagnoses), key=lambda pair: pair[0])
+        labels = [finding.fix for _, finding in tried]
+        return [
+            replace(finding, fix="", spec=None, price="") if finding.fix in labels[:at] else finding
+            for at, (_, finding) in enumerate(tried)
+        ]
 
     @cached_property
     def verdict(self) -> tuple[str, str]:
         """A headline, and the sentences under it."""
-        optimum, target = self.optimum, self.optimum.design.target
-        if not optimum.exact.degrees_of_freedom:
-            return "Too few rows to tell.", "Any model this size passes through all these rows."
-        if optimum.perfect:
-            return "The model fits every row exactly.", (
-                f"Measured data never does that, so “{target.name}” was probably calculated from "
-                "these inputs."
-            )
-        error, of_mean = self.held_out.error, self.held_out.error_of_mean
-        gain = 1 - error / of_mean
-        text = (
-            f"On rows it has not seen, it typically misses “{target.name}” by "
-            f"{size_of(target, error)}, against {size_of(target, of_mean)} for always guessing the "
-            f"average. Large misses weigh most in that; half are below {self._median_miss}."
-        )
-        if error > 1.5 * (fitted := float(np.sqrt(2 * optimum.cost))):
-            text += (
-                f" On the rows it was fitted to it misses by only {size_of(target, fitted)}, "
-                "which is a sign of overfitting."
-            )
-        if optimum.spec.exclude:
-            text += f" That is with {words.count(len(optimum.spec.exclude), 'row')} left out."
-        if future := self.forecast:
-            text += (
-                f" Trained on the rows before {future.cutoff}, it misses the later ones by "
-                f"{size_of(target, future.error)}."
-            )
-        if gain < 0.02:
-            return "The model predicts no better than guessing the average.", text
-        quality = "well" if gain > 0.6 else "usefully" if gain > 0.2 else "only a little"
-        caveats = ["does much worse on the future"] if future and future.error > 2 * error else []
-        if self.findings:
-            caveats.append(f"has {words.count(len(self.findings), 'warning')}")
-        but = f", but {words.listing(caveats)}" if caveats else ", and raises no warnings"
-        return f"The model predicts {quality}{but}.", text
+        return self.verdict_on(None)
+
+    def verdict_on(self, model: FittedModel | None) -> tuple[str, str]:
+        """The same for the model where a run ended, which may be far from the exact fit."""
+        return verdict(self.held_out, len(self.diagnoses), self.forecast, model)
 
     @cached_property
     def on_unseen_rows(self) -> list[str]:
-        held_out, target = self.held_out, self.optimum.design.target
-
-        def against(errors: CrossValidation | Forecast) -> str:
-            own, of_mean = size_of(target, errors.error), size_of(target, errors.error_of_mean)
-            return f"{own}, against {of_mean} for guessing the average"
-
-        lines = [
-            f"The rows were split {held_out.folds} ways, and each part was predicted from the "
-            f"others. The typical miss is {against(held_out)}."
-        ]
+        held_out, target, dependence = self.held_out, self.optimum.design.target, self.dependence
+        how = f"The rows were split {held_out.folds} ways, and each part predicted from the others"
+        if dependence and dependence.in_order:
+            how = "The last three fifths of the rows were each predicted from all before them"
+        elif dependence:
+            how += f", with {dependence.cause} kept together"
+        own, of_mean = target.show(held_out.miss, 3), target.show(held_out.miss_of_mean, 3)
+        lines = [f"{how}. The typical miss is {own}, against {of_mean} for guessing the average."]
         if held_out.coverage >= 0:
             lines.append(f"The 95% range covered {held_out.coverage:.1%} of those unseen rows.")
         if future := self.forecast:
+            own, of_mean = size_of(target, future.error), size_of(target, future.error_of_mean)
             lines.append(
                 f"Trained on “{future.column}” before {future.cutoff}, it misses the "
-                f"{future.rows:,} later rows by {against(future)}."
+                f"{future.rows:,} later rows by {own}, against {of_mean} for guessing the average."
             )
         return lines
 
@@ -170,12 +193,17 @@ class Check:
         elif self.optimum.perfect:
             notes.append("No t, p, F or Cook's distance: a perfect fit has no errors to measure.")
         elif alone := self.rows.index[self.rows["leverage"] >= ALONE].tolist():
-            robust = ", and what rests on it has no robust standard error or F" * self.robust
             notes.append(
                 f"Leverage is 1 in {words.count(len(alone), 'row')} ({words.listing(alone)}). Such "
                 "a row alone settles a coefficient, so it has no studentised residual or Cook's "
-                f"distance{robust}."
+                "distance."
             )
+        if self.covariance.kind == "withheld":
+            notes.append(
+                "No standard errors, tests or ranges: series that drift give none that hold."
+            )
+        elif self.covariance.unknown.size:
+            notes.append("What rests on one row or one group alone has no standard error or F.")
         if unsettled := self.held_out.unsettled:
             notes.append(
                 f"In some folds the training rows could not settle {words.quoted(unsettled)}. "
@@ -192,12 +220,18 @@ class Check:
                 "verdict": " ".join(self.verdict),
                 "equation": self.equation,
                 "effects": self.effects,
-                "warnings": [{"kind": f.kind, "text": f.text, "fix": f.fix} for f in self.findings],
+                "warnings": [
+                    {"kind": f.kind, "text": f.text, "fix": f.fix, "price": f.price}
+                    for f in self.findings
+                ],
+                "std_errors": self.covariance.kind,
                 "terms": self.terms.to_dict("index"),
                 "statistics": self.statistics,
                 "held_out": {
                     "error": held_out.error,
                     "error_of_mean": held_out.error_of_mean,
+                    "miss": held_out.miss,
+                    "miss_of_mean": held_out.miss_of_mean,
                     "coverage": held_out.coverage,
                     "importance": held_out.importance["change"].to_dict(),
                 },
@@ -207,27 +241,54 @@ class Check:
         )
 
     @cached_property
-    def _median_miss(self) -> str:
-        """Of each row had the fit not seen it, in the target's own units even if it is logged."""
-        target, rows = self.optimum.design.target, evenly_spaced(self.optimum, self.rows, 50_000)
-        actual = (rows["fitted"] + rows["residual"]).to_numpy()
-        held_out = (rows["residual"] / np.maximum(1 - rows["leverage"], 1 - ALONE)).to_numpy()
-        misses = np.abs(target.restore(actual) - target.restore(actual - held_out))
-        return target.show(float(np.median(misses)), 3)
-
-    @cached_property
-    def _covariance(self) -> inference.Covariance:
-        return inference.covariance(self.optimum, self.robust)
-
-    @cached_property
-    def _faulty_rows(self) -> dict[int, Finding]:
-        return findings.influential_rows(self.optimum, self.rows)
+    def _drawn(self) -> Sample:
+        return draw_sample(self.optimum, columns_to_carry(self.optimum), self.seed)
 
     @cached_property
     def _sample(self) -> SampleFit:
-        """Without the faulty rows, so that one mistyped cell raises one warning, not three."""
-        return fit_sample(self.optimum, self._faulty_rows)
+        return fit_on(self.optimum, self._drawn)
 
     @cached_property
-    def _unevenness(self) -> Unevenness | None:
-        return unevenness(self.optimum, self._sample)
+    def _errors(self) -> Errors | None:
+        return learn_errors(self.optimum, self.optimum.exact, self._sample, self.dependence)
+
+    def _tried(self, finding: Finding) -> tuple[float, Finding]:
+        """The miss after the best of its fixes, and the finding with that fix if it is offered."""
+        now, show = self.held_out.miss, self.optimum.design.target.show
+        costly = finding.kind in findings.MAY_COST_ACCURACY
+        misses = [self._miss_after(fix.spec, costly) for fix in finding.candidates]
+        if not misses or min(misses) >= (np.inf if costly else now):
+            return now, finding
+        fix, after = finding.candidates[int(np.argmin(misses))], min(misses)
+        price = f"The fix takes the miss on unseen rows from {show(now, 3)} to {show(after, 3)}."
+        if show(now, 3) == show(after, 3):
+            price = "The fix leaves the miss on unseen rows as it is."
+        return after, replace(finding, fix=fix.label, spec=fix.spec, price=price)
+
+    def _miss_after(self, spec: Spec, costly: bool) -> float:
+        """As that model's own check would have it; infinite if it fails a fairer comparison."""
+        try:
+            problem = prepare(self.problem.source, spec, executor=self.problem.selection.executor)
+            fixed = replace(self, optimum=solve(problem))
+        except InputError:
+            return np.inf
+        # Dropping a hard row flatters the error, so it must help on the same rows as well.
+        gone = self.rows["position"].filter(set(spec.exclude) - set(self.optimum.spec.exclude))
+        if not all(findings.helps_the_others(self.optimum, self._sample, at) for at in gone):
+            return np.inf
+        # The new model may be judged on other rows, and must also help on those of this one.
+        judged = replace(fixed.held_out, dependence=self.dependence)
+        alike = fixed.dependence is self.dependence or costly
+        return fixed.held_out.miss if alike or judged.miss < self.held_out.miss else np.inf
+
+
+def _errors_from(optimum: Optimum, sample: Sample) -> Errors | None:
+    fit = fit_on(optimum, sample)
+    errors = learn_errors(optimum, optimum.exact, fit, find_dependence(optimum, fit))
+    # Some row beyond the sample will have had a higher leverage.
+    usual = usual_leverage(len(optimum.exact.theta), optimum.problem.rows)
+    return errors and replace(errors, highest_leverage=max(3 * _highest(fit.leverage), usual))
+
+
+def _highest(leverage: Array) -> float:
+    return float(leverage[leverage < ALONE].max()) if (leverage < ALONE).any() else 1.0

@@ -62,11 +62,5 @@ def row_table(optimum: Optimum) -> pd.DataFrame:
     return pd.concat(optimum.problem.on_blocks(of_block))
 
 
-def evenly_spaced(optimum: Optimum, rows: pd.DataFrame, most: int) -> pd.DataFrame:
-    """Some of the row table's rows: the same ones, whether or not the table was streamed."""
-    stride = _stride(optimum.problem.rows)
-    return rows[rows["position"] % (stride * (optimum.problem.rows // stride // most + 1)) == 0]
-
-
 def _stride(rows: int) -> int:
     return rows // STREAMED_ROWS + 1

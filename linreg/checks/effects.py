@@ -4,19 +4,31 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, product
+from typing import NamedTuple
 
 import numpy as np
 
 from linreg.base import words
+from linreg.base.values import Array
 from linreg.checks.inference import Covariance
 from linreg.solving.least_squares import critical_t
 from linreg.solving.optimum import Optimum
+from linreg.terms.factors import Level
 from linreg.terms.variables import Variable
 
+SIZE = "\0"
+"""Where a form takes the effect's size. No name holds this character."""
 MOST = 1_000
+RARE_BELOW_ROWS = 5
 
 Change = tuple[str, float, float]
 """Words for a change of one input, and its value before and after."""
+
+
+class Form(NamedTuple):
+    more: str
+    less: str
+    unclear: str
 
 
 @dataclass(frozen=True)
@@ -24,13 +36,20 @@ class _Effect:
     """The sum of some cases' predictions with signs, and the words around it."""
 
     before: str
-    what: str
+    form: Form
     after: str
     cases: list[tuple[int, dict[str, float]]]
 
 
 def sentences(optimum: Optimum, spread: Covariance, level: float) -> list[str]:
     design, effects = optimum.design, list(islice(_effects(optimum), MOST))
+    rare = [
+        f"Too few rows to judge “{v.name}” being {words.quoted(names, word='or')}."
+        for v in design.active_inputs
+        if (names := [v.levels[at] for at in _rare_levels(optimum, v)])
+    ]
+    if not effects:
+        return rare
     cases = [case for effect in effects for case in effect.cases]
     values = {
         variable.name: np.array([case.get(variable.name, variable.typical) for _, case in cases])
@@ -38,45 +57,77 @@ def sentences(optimum: Optimum, spread: Covariance, level: float) -> list[str]:
     }
     signed = optimum.problem.basis.matrix(values) * np.array([sign for sign, _ in cases])[:, None]
     contrasts = np.add.reduceat(signed, np.cumsum([0, *(len(e.cases) for e in effects[:-1])]))
-    t = critical_t(optimum.exact.degrees_of_freedom, level)
+    t = critical_t(spread.degrees_of_freedom, level)
     margins = t * spread.std_errors(contrasts) * (not optimum.perfect)
     return [
-        f"{effect.before} {_size(design.target, size, margin, effect.what)}{effect.after}."
+        f"{effect.before} {_size(design.target, size, margin, effect.form)}{effect.after}."
         for effect, contrast, size, margin in zip(
             effects, contrasts, contrasts @ optimum.exact.theta, margins, strict=True
         )
         if contrast.any()
-    ]
+    ] + rare
 
 
 def _effects(optimum: Optimum) -> Iterator[_Effect]:
     inputs = {variable.name: variable for variable in optimum.design.active_inputs}
     pairs = [(a, b) for a, b in optimum.spec.interactions if a in inputs and b in inputs]
     changes = {name: _changes(optimum, variable) for name, variable in inputs.items()}
+    target = f"“{optimum.design.target.name}”"
+    goes_with = Form(
+        f"goes with {SIZE} more {target}",
+        f"goes with {SIZE} less {target}",
+        f"goes with no clear change in {target}",
+    )
+    compared = Form(
+        f"{target} is {SIZE} higher",
+        f"{target} is {SIZE} lower",
+        f"{target} is not clearly different",
+    )
+    changes_it = Form(f"adds {SIZE} to it", f"takes {SIZE} off it", "does not clearly change it")
     for name, own in changes.items():
         partners = [inputs[b if a == name else a] for a, b in pairs if name in (a, b)]
         given = words.listing([f"“{v.name}” at {v.show(v.typical, 3)}" for v in partners])
         for text, old, new in own:
-            yield _Effect(
-                text[0].upper() + text[1:],
-                f"“{optimum.design.target.name}”",
-                given and f", with {given}",
-                [(1, {name: new}), (-1, {name: old})],
-            )
+            before, form = text[0].upper() + text[1:], goes_with
+            if levels := inputs[name].levels:
+                before = f"Where “{name}” is “{levels[int(new)]}” rather than “{levels[int(old)]}”,"
+                form = compared
+            cases = [(1, {name: new}), (-1, {name: old})]
+            yield _Effect(before, form, given and f", with {given}", cases)
     for a, b in pairs:
         for (first, a0, a1), (second, b0, b1) in product(changes[a], changes[b]):
             corners = [(1, a1, b1), (-1, a0, b1), (-1, a1, b0), (1, a0, b0)]
             cases = [(sign, {a: x, b: y}) for sign, x, y in corners]
-            yield _Effect(f"The effect of {first} depends on “{b}”: {second}", "it", "", cases)
+            yield _Effect(
+                f"The effect of {first} may depend on “{b}”: {second}", changes_it, "", cases
+            )
+
+
+def _level_counts(optimum: Optimum, variable: Variable) -> Array:
+    """The rows of each level; 0 for one whose term is set aside, which counts with the baseline."""
+    problem, counts = optimum.problem, np.zeros(len(variable.levels))
+    for term, share in zip(optimum.design.kept, problem.mean, strict=False):
+        match term.factors:
+            case [Level(variable.name, position)]:
+                counts[position] = round(share * problem.rows)
+    counts[0] = problem.rows - counts.sum()
+    return counts
+
+
+def _rare_levels(optimum: Optimum, variable: Variable) -> list[int]:
+    counts = _level_counts(optimum, variable) if variable.levels else np.zeros(1)
+    return np.flatnonzero((counts > 0) & (counts < min(RARE_BELOW_ROWS, counts.max() / 4))).tolist()
 
 
 def _changes(optimum: Optimum, variable: Variable) -> list[Change]:
     name, typical = f"“{variable.name}”", variable.typical
     if variable.kind == "category":
-        baseline, *others = variable.levels
+        common, counts = int(typical), _level_counts(optimum, variable)
+        skipped = {common, *_rare_levels(optimum, variable), *np.flatnonzero(counts == 0)}
         return [
-            (f"{name} being “{level}” rather than “{baseline}”", 0, position)
-            for position, level in enumerate(others, start=1)
+            (f"{name} being “{level}” rather than “{variable.levels[common]}”", common, at)
+            for at, level in enumerate(variable.levels)
+            if at not in skipped
         ]
     values = optimum.problem.sample.values[variable.name]
     if variable.name in optimum.design.powers:
@@ -99,21 +150,21 @@ def _changes(optimum: Optimum, variable: Variable) -> list[Change]:
     return [(f"each extra {variable.show(step)} of {name}", typical, typical + step)]
 
 
-def _size(target: Variable, effect: float, margin: float, what: str) -> str:
-    """'raises it by about $296 (between $210 and $380)'."""
+def _size(target: Variable, effect: float, margin: float, form: Form) -> str:
+    """'goes with about $296 more “profit” ($210 to $380)'."""
     unclear = margin > abs(effect)
     sign = -1 if effect < 0 and not unclear else 1
+    digits = max(3, words.digits_apart(effect - margin, effect + margin) - 1)
 
     def show(value: float) -> str:
         plus = "+" if unclear and value > 0 else ""
         if target.log:
-            return plus + words.number(sign * 100 * math.expm1(min(value, 700)), 3) + "%"
-        return plus + target.show(sign * value, 3)
+            return plus + words.number(sign * 100 * math.expm1(min(value, 700)), digits) + "%"
+        return plus + target.show(sign * value, digits)
 
-    verb = f"{'lowers' if effect < 0 else 'raises'} {what} by"
-    if not margin > 0:
-        return f"{verb} {show(effect)}"
-    ends = f"between {show(effect - sign * margin)} and {show(effect + sign * margin)}"
+    ends = f" ({show(effect - sign * margin)} to {show(effect + sign * margin)})"
     if unclear:
-        return f"does not clearly change {what} (about {show(effect)}, {ends})"
-    return f"{verb} about {show(effect)} ({ends})"
+        return form.unclear + ends
+    size = show(effect) if margin == 0 else f"about {show(effect)}"
+    text = (form.less if effect < 0 else form.more).replace(SIZE, size)
+    return text + (ends if margin > 0 else "" if margin == 0 else " (no range can be given)")

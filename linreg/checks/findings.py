@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,30 +12,48 @@ from linreg.base import words
 from linreg.checks.diagnostics import WORST_ROWS, residuals
 from linreg.checks.inference import inflation
 from linreg.checks.sample import SampleFit
-from linreg.checks.shape import SIGNIFICANT, Unevenness
+from linreg.checks.shape import HeldOut
+from linreg.checks.spread import bins_of, most_uneven
 from linreg.solving.optimum import Optimum
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
 from linreg.terms.wording import size_of
 
+SIGNIFICANT = 0.001
+"""Each test raises a false alarm on about one clean table in a thousand."""
 MOST_OF_A_KIND = 3
+UNEVEN_FROM_RATIO = 1.75
+IMPOSSIBLE_FROM_SHARE = 0.01
+MAY_COST_ACCURACY = ("disguise", "collinear", "impossible")
+
+
+class Fix(NamedTuple):
+    label: str
+    spec: Spec
 
 
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    """row, disguise, curve, interaction, spread, collinear or few rows."""
     text: str
+    candidates: tuple[Fix, ...] = ()
+    """What might mend it, before any has been tried."""
     fix: str = ""
-    """What to do about it, in a few words."""
+    """The one that is offered, in a few words."""
     spec: Spec | None = None
-    """The model with that fix made; None where the fix is robust standard errors, or more data."""
+    """The model with that fix made."""
+    price: str = ""
+    """What that fix does to the miss on unseen rows."""
 
 
 def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]:
     """Rows that fit far worse than chance allows and that also change the answer."""
     solution, design, target = optimum.exact, optimum.design, optimum.design.target
-    degrees_of_freedom, first = solution.degrees_of_freedom, int(design.intercept)
+    degrees_of_freedom, first, spec = (
+        solution.degrees_of_freedom,
+        int(design.intercept),
+        optimum.spec,
+    )
     if degrees_of_freedom < 3:
         return {}
     worst = rows.nlargest(WORST_ROWS, "cooks_distance")
@@ -61,83 +80,79 @@ def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]
                 "row",
                 f"Row {row} (“{target.name}” {target.show(block.values[target.name][at])}) alone "
                 f"moves the effect of “{design.kept[j].name}” from "
-                f"{words.number(estimates[j] - moves[j])} to {words.number(estimates[j])}. "
-                f"Without it the residual error would be {size_of(target, error)}, not "
-                f"{size_of(target, solution.residual_error)}.",
-                f"Leave out row {row}",
-                replace(optimum.spec, exclude=(*optimum.spec.exclude, int(row))),
+                f"{words.number(estimates[j] - moves[j])} to {words.number(estimates[j])}.",
+                (Fix(f"Leave out row {row}", replace(spec, exclude=(*spec.exclude, int(row)))),),
             )
     return dict(list(found.items())[:MOST_OF_A_KIND])
 
 
-def disguised_target(optimum: Optimum) -> Iterator[Finding]:
-    """An input that all but equals the target, and leaves nothing to inputs that do predict it."""
-    design, summary = optimum.design, optimum.problem.summary
-    assert summary
-    degrees_of_freedom, others = optimum.exact.degrees_of_freedom, len(design.kept) - 1
-    if len(design.active_inputs) < 2 or degrees_of_freedom < 5:
-        return
-    shares = summary.explained_alone
-    j = int(np.argmax(shares))
-    if shares[j] < 0.99 or len(design.kept[j].factors) > 1:
-        return
-    total, full = optimum.problem.rows * summary.spread[-1] ** 2, summary.factor[-1, -1] ** 2
-    rest = summary.select([k for k in range(len(shares)) if k != j]).factor[-1, -1] ** 2
-    alone = max(total * (1 - shares[j]), full)
-    exact = alone < 1e-9 * total
-    rest_predicts = (
-        p_value(total, rest, others, degrees_of_freedom + 1) < SIGNIFICANT and rest < 0.9 * total
+def helps_the_others(optimum: Optimum, fit: SampleFit, position: int) -> bool:
+    """Whether the other rows, each held out in turn, are predicted better without this one."""
+    matrix, _, missed = residuals(optimum, optimum.problem.take([position]))
+    own = matrix[0] @ optimum.exact.inverse_factor
+    others = fit.take(fit.usable & (fit.positions != position))
+    shared, rest = others.span @ own, 1 - own @ own
+    without = replace(
+        others,
+        residuals=others.residuals + shared * missed[0] / rest,
+        leverage=others.leverage + shared**2 / rest,
     )
-    if exact or (rest_predicts and p_value(alone, full, others, degrees_of_freedom) > SIGNIFICANT):
-        name, target = design.kept[j].factors[0].input, design.target
+    return without.error < others.error
+
+
+def uneven_spread(optimum: Optimum, held_out: HeldOut) -> Iterator[Finding]:
+    """Sizes come from the mean absolute error, which a few wild rows sway less than squares."""
+    if held_out.fault != "uneven":
+        return
+    target, spec, sizes = optimum.design.target, optimum.spec, np.abs(held_out.even)
+    _, name = most_uneven(sizes, held_out.by_input | held_out.by_prediction, held_out.rows)
+    along = target if name is None else optimum.design.inputs[name]
+    x = target.restore(held_out.fitted) if name is None else held_out.values[name]
+    bins = bins_of(x, rows=0, category=bool(along.levels))
+    common = np.flatnonzero(bins.counts >= min(30, len(x) / 10))
+    spreads = np.bincount(bins.codes, sizes)[common] / bins.counts[common] * np.sqrt(np.pi / 2)
+    if len(common) < 2 or spreads.max() < UNEVEN_FROM_RATIO * spreads.min():
+        return
+
+    def place(at: Any) -> str:
+        middle = along.show(float(np.median(x[bins.codes == common[at]])), 2)
+        return f"“{middle}”" if along.levels else f"near {middle}"
+
+    what = "the prediction" if name is None else f"“{name}”"
+    yield Finding(
+        "spread",
+        f"The spread is uneven: the typical miss is {size_of(target, spreads.min())} where {what} "
+        f"is {place(spreads.argmin())}, and {size_of(target, spreads.max())} where it is "
+        f"{place(spreads.argmax())}. The ranges allow for it.",
+        _logarithm(target, spec),
+    )
+
+
+def impossible_values(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
+    target, spec = optimum.design.target, optimum.spec
+    if target.low < 0 or target.log or target.nonnegative:
+        return
+    # A line that only grazes zero, by less than its own error there, is not at fault.
+    below = fit.fitted < -2 * optimum.exact.residual_error * np.sqrt(fit.leverage)
+    if below.sum() >= max(2, IMPOSSIBLE_FROM_SHARE * len(below)):
         yield Finding(
-            "disguise",
-            f"“{name}” alone explains {words.number(100 * min(shares[j], 1), 5)}% of "
-            f"“{target.name}” and leaves nothing to the other inputs, so it may be the target in "
-            f"disguise. If it is not known in advance, expect a typical miss of "
-            f"{size_of(target, np.sqrt(rest / optimum.problem.rows))}, not "
-            f"{size_of(target, np.sqrt(full / optimum.problem.rows))}.",
-            f"Drop “{name}”",
-            optimum.spec.without(name),
+            "impossible",
+            f"The model predicts a negative “{target.name}” for "
+            f"{words.number(100 * np.mean(fit.fitted < 0), 2)}% of the rows, though it is never "
+            "negative in the data.",
+            (
+                Fix("Never predict below zero", replace(spec, nonnegative=True)),
+                *_logarithm(target, spec),
+            ),
         )
 
 
-def uneven_spread(
-    optimum: Optimum, fit: SampleFit, spread: Unevenness | None, robust: bool
-) -> Iterator[Finding]:
-    if not spread:
-        return
-    target, spec = optimum.design.target, optimum.spec
-    low, high = "for low predictions", "for high ones"
-    if spread.input:
-        variable = optimum.design.inputs[spread.input]
-        ends = [f"“{level}”" for level in variable.levels] or ["low", "high"]
-        low, high = f"where “{spread.input}” is {ends[0]}", f"where it is {ends[1]}"
-    text = (
-        f"The spread is uneven: the typical miss is {size_of(target, spread.low)} {low} and "
-        f"{size_of(target, spread.high)} {high}. Ranges are too wide at one end and too narrow at "
-        "the other"
+def _logarithm(target: Variable, spec: Spec) -> tuple[Fix, ...]:
+    if target.low <= 0 or target.log:
+        return ()
+    return (
+        Fix(f"Fit the logarithm of “{target.name}”", replace(spec, log=(*spec.log, target.name))),
     )
-    text += (
-        ". The standard errors allow for it."
-        if robust
-        else ", and classical standard errors are off."
-    )
-    grows = not spread.input and spread.high > spread.low
-    if grows and target.low > 0 and not target.log and _logarithm_predicts_as_well(target, fit):
-        logged = replace(spec, log=(*spec.log, target.name))
-        yield Finding("spread", text, f"Fit the logarithm of “{target.name}”", logged)
-    else:
-        yield Finding("spread", text, "Use robust standard errors")
-
-
-def _logarithm_predicts_as_well(target: Variable, fit: SampleFit) -> bool:
-    """Whether its held-out error, in the target's own units, is at most a tenth higher."""
-    y = fit.block.values[target.name]
-    missed = np.log(y) - fit.span @ (np.log(y) @ fit.span)
-    held_out = replace(fit, residuals=missed).held_out
-    errors = y[fit.usable] * np.expm1(-np.maximum(held_out, -50))
-    return bool(np.sqrt(np.mean(errors**2)) < 1.1 * fit.error)
 
 
 def collinearity(optimum: Optimum) -> Iterator[Finding]:
@@ -161,8 +176,7 @@ def collinearity(optimum: Optimum) -> Iterator[Finding]:
         f"“{name}” moves together with other inputs, most of all “{owners[np.argmax(likeness)]}”, "
         f"which makes the range of its effect {words.number(np.sqrt(factors[j]), 2)} times as "
         "wide. Predictions hold, but the separate effects do not.",
-        f"Drop “{name}”",
-        optimum.spec.without(name),
+        (Fix(f"Drop “{name}”", optimum.spec.without(name)),),
     )
 
 
@@ -179,22 +193,20 @@ def few_rows(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
     )
     if design.powers:
         lower = max(map(max, design.powers.values())) // 2
-        yield Finding(
-            "few rows",
-            text,
-            f"Lower the degree to {lower}",
-            replace(spec, degree=lower, degrees={}),
-        )
+        fix = Fix(f"Lower the degree to {lower}", replace(spec, degree=lower, degrees={}))
+        yield Finding("few rows", text, (fix,))
     elif len(design.active_inputs) > 1:
         t = np.abs(optimum.exact.theta) / np.linalg.norm(optimum.exact.inverse_factor, axis=1)
         owners = [term.factors[0].input for term in design.kept]
         weakest = pd.Series(t[int(design.intercept) :]).groupby(owners).max().idxmin()
-        yield Finding("few rows", text, f"Drop “{weakest}”, the weakest", spec.without(weakest))
+        yield Finding(
+            "few rows", text, (Fix(f"Drop “{weakest}”, the weakest", spec.without(weakest)),)
+        )
     else:
         yield Finding("few rows", text + " Only more rows will help.")
 
 
-def p_value(before: float, after: float, added: int, degrees_of_freedom: int) -> float:
+def p_value(before: Any, after: Any, added: int, degrees_of_freedom: int) -> float:
     """Of the F test that `added` terms cut the sum of squares only by chance."""
     return (
         float(

@@ -1,8 +1,9 @@
 """Summaries of groups of rows, and fits that are made on some and tried on others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,18 @@ from numpy.typing import NDArray
 
 from linreg.base.threads import in_threads
 from linreg.base.values import Array
+from linreg.checks.units import FORECAST_FROM
 from linreg.rows.blocks import Block
-from linreg.rows.selection import PlacedPart, Selection, complete_blocks
+from linreg.rows.selection import PlacedPart, complete_blocks
 from linreg.solving.least_squares import Solution, least_squares, redundant_terms
+from linreg.solving.problem import Problem
 from linreg.solving.summary import Summary, merge, summarise
 from linreg.terms.design import Design
 
 FOLDS = 10
 
-Grouping = Callable[[Block, int], NDArray[Any]]
-"""The group of each row of a block, given the position of its first row among the rows used."""
+Grouping = Callable[[Block, NDArray[Any]], NDArray[Any]]
+"""The group of each row of a block, given the rows' positions among those used."""
 
 
 @dataclass(frozen=True)
@@ -53,31 +56,18 @@ class Trial:
         return self.squares(theta - inverse @ shortest)
 
 
-def fold_of(seed: int, block: Block, start: int) -> NDArray[Any]:
+def fold_of(seed: int, block: Block, positions: NDArray[Any]) -> NDArray[Any]:
     """Each run of ten rows is dealt across the ten folds from a random first fold."""
-    runs = np.arange(start // FOLDS, (start + len(block)) // FOLDS + 1, dtype=np.uint64)
+    runs, places = np.divmod(positions.astype(np.uint64), np.uint64(FOLDS))
     mixed = (runs + np.uint64(seed + 1)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-    first = ((mixed >> np.uint64(40)) % np.uint64(FOLDS)).astype(np.uint8)
-    folds = (first[:, None] + np.arange(FOLDS, dtype=np.uint8)) % FOLDS
-    return folds.ravel()[start % FOLDS :][: len(block)]
+    return (((mixed >> np.uint64(40)) + places) % np.uint64(FOLDS)).astype(np.uint8)
 
 
-def grouped(
-    design: Design, exclude: Sequence[int], grouping: Grouping, part: PlacedPart
-) -> Iterator[tuple[Block, NDArray[Any]]]:
-    start = part.start
-    for block in complete_blocks(design, exclude, part):
-        yield block, grouping(block, start)
-        start += len(block)
-
-
-def summarise_groups(
-    selection: Selection, starts: Sequence[int], design: Design, grouping: Grouping, groups: int
-) -> list[Summary | None]:
-    function = partial(_summarise_part, design, selection.spec.exclude, grouping, groups)
+def summarise_groups(problem: Problem, grouping: Grouping, groups: int) -> list[Summary | None]:
+    function = partial(_summarise_part, problem.design, problem.spec.exclude, grouping, groups)
     totals: list[Summary | None] = [None] * groups
-    for found in selection.map_placed(function, starts):
+    for found in problem.selection.map_placed(function, problem.starts):
         totals = [merge(pair) for pair in zip(totals, found, strict=True)]
     return totals
 
@@ -106,16 +96,24 @@ def leave_one_out(folds: Sequence[Summary | None]) -> dict[int, tuple[Summary, S
     return pairs
 
 
+def later_from_earlier(periods: Sequence[Summary | None]) -> dict[int, tuple[Summary, Summary]]:
+    """For each start of a forecast: the summary of all before it, and of the next two periods."""
+    pairs = {at: (merge(periods[:at]), merge(periods[at : at + 2])) for at in FORECAST_FROM}
+    return {at: (past, future) for at, (past, future) in pairs.items() if past and future}
+
+
 def _summarise_part(
     design: Design, exclude: Sequence[int], grouping: Grouping, groups: int, part: PlacedPart
 ) -> list[Summary | None]:
-    def deal(item: tuple[Block, NDArray[Any]]) -> list[Block]:
-        block, labels = item
+    def deal(block: Block, start: int) -> list[Block]:
+        labels = grouping(block, np.arange(start, start + len(block)))
         dealt = block.take(np.argsort(labels, kind="stable"))
         edges = np.searchsorted(np.sort(labels, kind="stable"), np.arange(groups + 1))
         return [dealt.take(slice(*edges[g : g + 2])) for g in range(groups)]
 
-    shares = list(in_threads(deal, list(grouped(design, exclude, grouping, part))))
+    blocks = list(complete_blocks(design, exclude, part))
+    starts = accumulate(map(len, blocks), initial=part.start)
+    shares = list(in_threads(lambda pair: deal(*pair), zip(blocks, starts, strict=False)))
     return [summarise(design, [share[g] for share in shares]) for g in range(groups)]
 
 

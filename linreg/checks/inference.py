@@ -1,16 +1,19 @@
 """Standard errors, tests and intervals. They always belong to the exact solution."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtr
 
+from linreg.base.threads import blas_for
 from linreg.base.values import Array
 from linreg.checks.diagnostics import ALONE, residuals
+from linreg.checks.units import left_out
 from linreg.solving.least_squares import critical_t
 from linreg.solving.optimum import Optimum
-from linreg.solving.summary import invert, triangular
+from linreg.solving.summary import Summary, invert, triangular
 from linreg.terms.design import INTERCEPT
 
 
@@ -18,6 +21,9 @@ from linreg.terms.design import INTERCEPT
 class Covariance:
     """The covariance of θ is root · rootᵀ. It is undefined along the columns of `unknown`."""
 
+    kind: str
+    """How its standard errors are called."""
+    degrees_of_freedom: int
     root: Array
     unknown: Array
 
@@ -29,12 +35,36 @@ class Covariance:
         return np.where(undefined > 1e-6 * np.maximum(scale, errors), np.nan, errors)
 
 
-def covariance(optimum: Optimum, robust: bool) -> Covariance:
-    """Classical, or MacKinnon and White's HC3, which allows for uneven spread."""
+def classical_covariance(optimum: Optimum) -> Covariance:
+    solution = optimum.exact
+    root = solution.residual_error * solution.inverse_factor
+    return Covariance("classical", solution.degrees_of_freedom, root, root[:, :0])
+
+
+def withheld_covariance(optimum: Optimum) -> Covariance:
+    root = classical_covariance(optimum).root
+    return Covariance("withheld", optimum.exact.degrees_of_freedom, root * np.nan, root)
+
+
+def jackknife_covariance(optimum: Optimum, units: Sequence[Summary | None]) -> Covariance:
+    """CR3: from how θ moves as each unit is left out. A summary's factor stands for its rows."""
+    solution, origin = optimum.exact, optimum.problem.basis.origin
+    inverse, shifts, alone = solution.inverse_factor, [], []
+    with blas_for(len(inverse)):
+        for unit in filter(None, units):
+            rows = unit.measured_from(origin).factor[:, 0 if optimum.design.intercept else 1 :]
+            X, y = rows[:, :-1], rows[:, -1]
+            shift, directions = left_out(X @ inverse, y - X @ solution.theta)
+            shifts.append(shift)
+            alone.append(directions)
+    unknown = solution.residual_error * inverse @ np.hstack(alone)
+    return Covariance("clustered (CR3)", len(shifts) - 1, inverse @ np.transpose(shifts), unknown)
+
+
+def robust_covariance(optimum: Optimum) -> Covariance:
+    """MacKinnon and White's HC3, which allows for uneven spread."""
     solution = optimum.exact
     inverse, size = solution.inverse_factor, len(solution.theta)
-    if not robust:
-        return Covariance(solution.residual_error * inverse, np.empty((size, 0)))
     meat, alone = np.zeros((size, size)), []
     for block in optimum.problem.blocks():
         matrix, _, missed = residuals(optimum, block)
@@ -45,12 +75,13 @@ def covariance(optimum: Optimum, robust: bool) -> Covariance:
         meat = triangular(np.vstack([meat, weighted]))
         alone.append(whitened[~usable])
     # A row of leverage 1 says nothing of its own error, so what rests on it has no standard error.
-    return Covariance(inverse @ meat.T, solution.residual_error * inverse @ np.vstack(alone).T)
+    unknown = solution.residual_error * inverse @ np.vstack(alone).T
+    return Covariance("robust (HC3)", solution.degrees_of_freedom, inverse @ meat.T, unknown)
 
 
 def term_table(optimum: Optimum, spread: Covariance, level: float) -> pd.DataFrame:
     """A row for the intercept, if any, and for each term; NaN where a statistic is undefined."""
-    design, degrees_of_freedom = optimum.design, optimum.exact.degrees_of_freedom
+    design, degrees_of_freedom = optimum.design, spread.degrees_of_freedom
     estimate = optimum.coefficients
     error = spread.std_errors(optimum.problem.basis.directions_to_user(np.eye(len(estimate))))
     t = estimate / np.where(optimum.perfect, np.nan, error)
@@ -85,7 +116,8 @@ def model_table(optimum: Optimum, spread: Covariance) -> dict[str, float]:
     degrees_of_freedom, terms = solution.degrees_of_freedom, len(optimum.design.kept)
     unexplained = solution.cost / optimum.problem.baseline_cost
     f = np.nan
-    if degrees_of_freedom and not optimum.perfect and not spread.unknown.size:
+    testable = spread.root.shape[1] > terms or spread.root.shape[1] == len(solution.theta)
+    if degrees_of_freedom and testable and not optimum.perfect and not spread.unknown.size:
         # Wald's test that every term is zero; with classical errors it is the usual F.
         root = triangular(spread.root[first:].T)
         if np.diagonal(root).all():
@@ -98,6 +130,6 @@ def model_table(optimum: Optimum, spread: Covariance) -> dict[str, float]:
         if degrees_of_freedom
         else np.nan,
         "f": f,
-        "f_p": float(fdtrc(terms, degrees_of_freedom, f)),
+        "f_p": float(fdtrc(terms, spread.degrees_of_freedom, f)),
         "residual_error": solution.residual_error,
     }

@@ -1,12 +1,12 @@
-"""The fit again on a sample small enough to experiment with, less any row known to be faulty."""
+"""The fit on a sample small enough to experiment with."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import qr
 
 from linreg.base.threads import blas_for
 from linreg.base.values import Array
@@ -16,13 +16,17 @@ from linreg.solving.optimum import Optimum
 
 MAX_ROWS = 20_000
 MAX_WORK = 1e9
+RUNS = 120
+"""A sample is evenly spaced runs of rows, so that neighbours and stacked copies meet in it."""
 
 
 @dataclass(frozen=True)
 class SampleFit:
     block: Block
+    positions: NDArray[np.intp]
+    """Among the rows used."""
     span: Array
-    """Orthonormal columns that span X."""
+    """X · R⁻¹: columns that span X, and are orthonormal over the rows that were fitted."""
     fitted: Array
     residuals: Array
     leverage: Array
@@ -51,6 +55,22 @@ class SampleFit:
     def error(self) -> float:
         return float(np.sqrt(np.mean(self.held_out**2))) if self.usable.any() else np.inf
 
+    def take(self, rows: NDArray[Any]) -> "SampleFit":
+        """Some of the rows, as the present fit has them."""
+        arrays = (self.positions, self.span, self.fitted, self.residuals, self.leverage)
+        return SampleFit(self.block.take(rows), *(array[rows] for array in arrays))
+
+    def refitted(self) -> "SampleFit":
+        """Fitted to these rows alone, which is what trying more terms needs."""
+        with blas_for(self.span.shape[1]):
+            sizes, directions = np.linalg.eigh(self.span.T @ self.span)
+            settled = sizes > 1e-9 * sizes.max()
+            span = ((directions[:, settled] / np.sqrt(sizes[settled])).T @ self.span.T).T
+            shift = span @ (self.residuals @ span)
+        fitted, missed = self.fitted + shift, self.residuals - shift
+        leverage = np.einsum("ij,ij->i", span, span)
+        return SampleFit(self.block, self.positions, span, fitted, missed, leverage)
+
     def with_columns(self, columns: Iterable[Array]) -> "SampleFit":
         """The fit with more terms, less any that is redundant."""
         fit = self
@@ -71,16 +91,26 @@ class SampleFit:
         return fit
 
 
-def fit_sample(optimum: Optimum, without: Collection[int] = ()) -> SampleFit:
-    size = len(optimum.design.parameter_names)
-    block = optimum.problem.draw(
-        int(np.clip(MAX_WORK / size**2, min(4 * size, MAX_ROWS), MAX_ROWS))
-    )
-    block = block.take(~block.index.isin(list(without)))
-    matrix, fitted, missed = residuals(optimum, block)
-    sizes = np.linalg.norm(matrix, axis=0)
-    with blas_for(size):
-        span, factor, _ = qr(matrix / np.where(sizes, sizes, 1), mode="economic", pivoting=True)
-    span = span[:, np.abs(np.diagonal(factor)) > 1e-11]
-    shift = span @ (missed @ span)
-    return SampleFit(block, span, fitted + shift, missed - shift, np.einsum("ij,ij->i", span, span))
+class Sample(NamedTuple):
+    block: Block
+    positions: NDArray[np.intp]
+
+
+def draw_sample(optimum: Optimum, carried: Iterable[str], seed: int) -> Sample:
+    """All rows, or a seeded sample of a long table."""
+    rows, size = optimum.problem.rows, len(optimum.design.parameter_names)
+    wanted = int(np.clip(MAX_WORK / size**2, min(4 * size, MAX_ROWS), MAX_ROWS))
+    positions = np.arange(min(rows, wanted + RUNS))
+    if rows > len(positions):
+        length = wanted // RUNS
+        first = np.random.default_rng(seed).integers(rows // RUNS - length + 1)
+        positions = (first + np.arange(RUNS)[:, None] * rows // RUNS + np.arange(length)).ravel()
+    return Sample(optimum.problem.carrying(carried).take(positions), positions)
+
+
+def fit_on(optimum: Optimum, sample: Sample) -> SampleFit:
+    block, positions = sample
+    with blas_for(len(optimum.exact.theta)):
+        matrix, fitted, missed = residuals(optimum, block)
+        span = (optimum.exact.inverse_factor.T @ matrix.T).T
+    return SampleFit(block, positions, span, fitted, missed, np.einsum("ij,ij->i", span, span))

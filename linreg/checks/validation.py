@@ -1,6 +1,6 @@
-"""Error on rows that the fit has not seen. Errors are root mean squares, on the fitted scale."""
+"""Error on rows that the fit has not seen. Errors are root mean squares."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -9,15 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from linreg.base.values import Array
 from linreg.checks import folds
-from linreg.checks.folds import Trial
+from linreg.checks.folds import Grouping, Trial
+from linreg.checks.sample import SampleFit
+from linreg.checks.shape import learn_errors
+from linreg.checks.units import Dependence
+from linreg.model.ranges import Position
 from linreg.rows.blocks import Block
-from linreg.rows.selection import PlacedPart, complete_blocks
-from linreg.solving.least_squares import critical_t, least_squares
+from linreg.solving.least_squares import least_squares
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.summary import Summary
-from linreg.terms.basis import Basis
 from linreg.terms.factors import Level
 from linreg.terms.spec import MAX_DEGREE
 from linreg.terms.variables import Variable
@@ -39,7 +42,14 @@ class Forecast:
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
+    """Folds at random; or whole groups; or, for a series, later rows from earlier ones.
+
+    Errors are on the fitted scale, and misses in the target's own units.
+    """
+
     optimum: Optimum
+    sample: SampleFit
+    dependence: Dependence | None
     seed: int = 0
 
     @cached_property
@@ -50,6 +60,46 @@ class CrossValidation:
     def error_of_mean(self) -> float:
         """Of always guessing the training rows' mean."""
         return self._pooled(trial.squares_of_mean() for trial in self._trials.values())
+
+    @cached_property
+    def error_of_latest(self) -> float:
+        """For a series: of always guessing the average of the last period seen."""
+        origin = self.optimum.problem.basis.origin[-1]
+        return self._pooled(
+            replace(trial, mean=float(latest.mean[-1] - origin)).squares_of_mean()
+            for start, trial in self._trials.items()
+            if (latest := [summary for summary in self.summaries[:start] if summary][-1])
+        )
+
+    @cached_property
+    def miss(self) -> float:
+        return self.miss_at(self.optimum.exact.theta)
+
+    @cached_property
+    def miss_of_mean(self) -> float:
+        if not self.optimum.design.target.log:
+            return self.error_of_mean
+        y, squares = self.sample.block.values[self.optimum.design.target.name], []
+        for fold in self._trials:
+            seen = self._units < fold if self._in_order else self._units != fold
+            squares.append((y[self._rows_of(fold)] - y[seen if seen.any() else ~seen].mean()) ** 2)
+        return float(np.sqrt(np.concatenate(squares).mean()))
+
+    def miss_at(self, theta: Array) -> float:
+        """Of a run that ended at θ, if every fold's run had ended as far from its own optimum."""
+        target, short = self.optimum.design.target, theta - self.optimum.exact.theta
+        if not (target.log or target.nonnegative or short.any()):
+            return self.error
+        return float(np.sqrt(np.mean(np.minimum(self.misses_at(theta), 1e150) ** 2)))
+
+    def misses_at(self, theta: Array) -> Array:
+        """The size of each, on the sample's held-out rows."""
+        target, basis = self.optimum.design.target, self.optimum.problem.basis
+        found, short = [], theta - self.optimum.exact.theta
+        for trial, block, matrix in self._unseen():
+            fitted = basis.predict(matrix[:, trial.kept], trial.solution.theta) + matrix @ short
+            found.append(np.abs(block.values[target.name] - target.restore(fitted)))
+        return np.concatenate(found)
 
     @property
     def folds(self) -> int:
@@ -63,15 +113,19 @@ class CrossValidation:
 
     @cached_property
     def coverage(self) -> float:
-        """The share of held-out rows that fell inside their 95% range."""
-        optimum = self.optimum
-        count = partial(
-            _covered, optimum.problem.basis, optimum.spec.exclude, self.seed, self._trials
-        )
-        inside, tried = sum(
-            optimum.problem.selection.map_placed(count, optimum.problem.starts), np.zeros(2)
-        )
-        return float(inside / tried) if tried and not optimum.perfect else np.nan
+        """The share of the sample's held-out rows that fell inside their 95% range."""
+        optimum, inside, target = self.optimum, [], self.optimum.design.target
+        for fold, (trial, block, matrix) in zip(self._trials, self._unseen(), strict=True):
+            solution, X = trial.solution, matrix[:, trial.kept]
+            seen = self.sample.take(~self._rows_of(fold))
+            # The widening for dependence needs every unit, and is one number.
+            sample = self.sample if self.dependence else seen
+            if errors := learn_errors(optimum, solution, sample, self.dependence):
+                fitted = optimum.problem.basis.predict(X, solution.theta)
+                ends = errors.case_range(Position(fitted, solution.leverage(X), block.values), 0.95)
+                (low, high), y = map(target.possible, ends), block.values[target.name]
+                inside += ((low <= y) & (y <= high)).tolist()
+        return float(np.mean(inside)) if inside and not optimum.perfect else np.nan
 
     @cached_property
     def importance(self) -> pd.DataFrame:
@@ -128,12 +182,40 @@ class CrossValidation:
         return table
 
     @cached_property
+    def summaries(self) -> list[Summary | None]:
+        """Of each fold, or each unit of dependent rows."""
+        problem, dependence = self.optimum.problem, self.dependence
+        if dependence:
+            return folds.summarise_groups(
+                problem.carrying(dependence.key), self._grouping, dependence.count
+            )
+        return folds.summarise_groups(problem, self._grouping, folds.FOLDS)
+
+    @property
+    def _grouping(self) -> Grouping:
+        return self.dependence.units if self.dependence else partial(folds.fold_of, self.seed)
+
+    @property
+    def _in_order(self) -> bool:
+        return bool(self.dependence and self.dependence.in_order)
+
+    @cached_property
     def _pairs(self) -> dict[int, tuple[Summary, Summary]]:
-        optimum, grouping = self.optimum, partial(folds.fold_of, self.seed)
-        found = folds.summarise_groups(
-            optimum.problem.selection, optimum.problem.starts, optimum.design, grouping, folds.FOLDS
-        )
-        return folds.leave_one_out(found)
+        forecasts = folds.later_from_earlier(self.summaries) if self._in_order else {}
+        return forecasts or folds.leave_one_out(self.summaries)
+
+    @cached_property
+    def _units(self) -> NDArray[Any]:
+        return self._grouping(self.sample.block, self.sample.positions)
+
+    def _rows_of(self, fold: int) -> NDArray[np.bool_]:
+        return (self._units == fold) | ((self._units == fold + 1) & self._in_order)
+
+    def _unseen(self) -> Iterator[tuple[Trial, Block, Array]]:
+        """Each trial, with the sample's rows that it has not seen and their X."""
+        for fold, trial in self._trials.items():
+            block = self.sample.block.take(self._rows_of(fold))
+            yield trial, block, self.optimum.problem.basis.matrix(block.values)
 
     @cached_property
     def _trials(self) -> dict[int, Trial]:
@@ -144,10 +226,10 @@ class CrossValidation:
         }
 
     def _pooled(self, squares: Iterable[float]) -> float:
-        return float(np.sqrt(sum(squares) / self.optimum.problem.rows))
+        return float(np.sqrt(sum(squares) / sum(t.unseen.rows for t in self._trials.values())))
 
 
-def forecast(optimum: Optimum) -> Forecast | None:
+def forecast(optimum: Optimum, sample: SampleFit) -> Forecast | None:
     """The last fifth by the table's first date column, input or not; None if there is none."""
     dates = [
         column.name for column in optimum.problem.source.columns.values() if column.kind == "date"
@@ -155,47 +237,21 @@ def forecast(optimum: Optimum) -> Forecast | None:
     if not dates:
         return None
     name = next((date for date in dates if date in optimum.design.inputs), dates[0])
-    clock = Variable(name, "date")
-    design = replace(optimum.design, inputs={name: clock, **optimum.design.inputs})
-    selection = replace(
-        optimum.problem.selection, spec=replace(optimum.spec, features=tuple(design.inputs))
-    )
-    stride = optimum.problem.rows // 100_000 + 1
-    blocks = (b for p in selection.parts for b in complete_blocks(design, optimum.spec.exclude, p))
-    days, start = np.empty(0), 0
-    for block in blocks:
-        days = np.append(days, block.values[name][-start % stride :: stride])
-        start += len(block)
-    if not len(days):
+    problem, design = optimum.problem.carrying([name]), optimum.design
+    days = sample.block.values[name]
+    if np.isnan(days).all():
         return None
-    cutoff = float(np.quantile(days, 1 - FUTURE_SHARE, method="higher"))
-    by_date = partial(_from, name, cutoff)
-    past, future = folds.summarise_groups(selection, optimum.problem.starts, design, by_date, 2)
+    cutoff = float(np.nanquantile(days, 1 - FUTURE_SHARE, method="higher"))
+    past, future, _ = folds.summarise_groups(problem, partial(_from, name, cutoff), 3)
     if not past or not future or past.rows <= len(design.parameter_names):
         return None
-    trial = folds.trial(past, future, optimum.problem.basis.origin, design.intercept)
+    trial = folds.trial(past, future, problem.basis.origin, design.intercept)
     error, of_mean = np.sqrt(np.array([trial.squares(), trial.squares_of_mean()]) / future.rows)
-    return Forecast(name, clock.show(cutoff), future.rows, float(error), float(of_mean))
+    shown = Variable(name, "date").show(cutoff)
+    return Forecast(name, shown, future.rows, float(error), float(of_mean))
 
 
-def _from(name: str, cutoff: float, block: Block, start: int) -> NDArray[Any]:
-    return (block.values[name] >= cutoff).astype(np.uint8)
-
-
-def _covered(
-    basis: Basis, exclude: Sequence[int], seed: int, trials: Mapping[int, Trial], part: PlacedPart
-) -> NDArray[Any]:
-    """How many of the part's rows lie inside their range, and how many have a range."""
-    target, counts = basis.design.target, np.zeros(2)
-    by_fold = partial(folds.fold_of, seed)
-    for block, labels in folds.grouped(basis.design, exclude, by_fold, part):
-        matrix = basis.matrix(block.values)
-        y = target.transform(block.values[target.name])
-        for fold, trial in trials.items():
-            solution, rows = trial.solution, np.flatnonzero(labels == fold)
-            if solution.degrees_of_freedom > 0:
-                X = matrix.T[np.ix_(np.array(trial.kept), rows)].T
-                width = critical_t(solution.degrees_of_freedom, 0.95) * solution.residual_error
-                missed = np.abs(y[rows] - basis.predict(X, solution.theta))
-                counts += np.sum(missed <= width * np.sqrt(1 + solution.leverage(X))), len(rows)
-    return counts
+def _from(name: str, cutoff: float, block: Block, positions: NDArray[Any]) -> NDArray[Any]:
+    """0 before the cutoff, 1 from it on, and 2 with no date."""
+    days = block.values[name]
+    return np.where(np.isnan(days), 2, days >= cutoff).astype(np.uint8)

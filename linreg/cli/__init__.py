@@ -113,7 +113,7 @@ def fit(file: str, as_json: bool, **given: Any) -> None:
 @flags.of(Spec)
 @flags.of(Settings, "seed")
 @flags.scheduler
-@click.option("--robust", is_flag=True, help="HC3 standard errors, for uneven spread.")
+@click.option("--robust/--classical", default=None, help="Standard errors; by default, as needed.")
 @flags.as_json
 @flags.of(ReadOptions)
 def check(file: str, as_json: bool, **given: Any) -> None:

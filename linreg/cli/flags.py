@@ -37,6 +37,8 @@ def _option(setting: Setting) -> Decorator:
     dashed, kind = setting.name.replace("_", "-"), setting.kind
     more: dict[str, Any] = {"metavar": setting.metavar, "help": setting.help}
     match kind:
+        case inspect.BoolType() if not setting.default:
+            more |= {"is_flag": True, "default": None}
         case inspect.BoolType():
             return off(setting.flag or f"--no-{dashed}", setting.name, setting.help)
         case inspect.LiteralType(values=values) if not setting.parse:

@@ -63,12 +63,14 @@ def print_check(check: Check) -> None:
     console.print(safe(headline), style="bold")
     console.print(safe(f"{text}\n\n{check.equation}"))
     _print_list(
-        console, "Warnings", [f"{f.text} {f.fix and 'Fix: ' + f.fix}" for f in check.findings]
+        console,
+        "Warnings",
+        [f"{f.text} Fix: {f.fix}. {f.price}" if f.fix else f.text for f in check.findings],
     )
     _print_list(console, "Effects", check.effects)
     console.print(_table(check.terms, 4))
     statistics = (f"{k.replace('_', ' ')} {words.number(v)}" for k, v in check.statistics.items())
-    console.print(", ".join(statistics))
+    console.print(", ".join([*statistics, f"standard errors {check.covariance.kind}"]))
     _print_list(console, "Unseen rows", check.on_unseen_rows)
     console.print(_table(check.held_out.importance, 4))
     _print_list(console, "Notes", [*check.problem.notes, *check.explanations])

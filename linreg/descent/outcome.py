@@ -10,7 +10,7 @@ def outcome(run: Run) -> tuple[str, str]:
     if run.status == "diverged":
         return f"Diverged after {work(run)}.", _why_diverged(run)
     target, cost, best = run.problem.design.target, float(run.costs[-1]), run.best_cost
-    misses = f"Its typical miss on “{target.name}” is {miss(target, cost)}"
+    misses = f"On the rows it was fitted to, it misses “{target.name}” by {miss(target, cost)}"
     if run.status == "exact":
         return "Solved exactly, in one step.", f"{misses}, and no other coefficients do better."
     if run.status == "converged":
@@ -28,8 +28,8 @@ def outcome(run: Run) -> tuple[str, str]:
     exact = equation(run.problem.design, run.optimum.coefficients, most=4)
     return f"Stopped short of the exact answer after {work(run)}.", (
         f"Its predictions of “{target.name}” are typically {miss(target, cost - best, 3)} from the "
-        f"exact answer's. Its typical miss is {miss(target, cost)}, against {miss(target, best)} "
-        f"at best.{cause}{_advice(run)} The exact answer is {exact}."
+        f"exact answer's. On these rows it misses by {miss(target, cost)}, against "
+        f"{miss(target, best)} at best.{cause}{_advice(run)} The exact answer is {exact}."
     )
 
 

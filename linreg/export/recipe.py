@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from linreg.base.errors import InputError
 from linreg.model.answer import Answer
 from linreg.model.prediction import beyond, ranges
-from linreg.terms.expressions import Expression, Tree, tree_of
+from linreg.model.ranges import Position
+from linreg.terms.expressions import Expression, Tree, in_steps, tree_of
 
 MAX_TERMS = 1_000
 
@@ -16,7 +19,8 @@ class Recipe:
     """The active inputs' plain numbers are named x0, x1 and so on, and give the `columns`.
 
     Those give three more names: fitted = offset + columns · theta, exact = offset + columns · exact
-    and leverage = ‖columns · inverse_factor‖². The `results` follow from all of these.
+    and leverage = ‖columns · inverse_factor‖². The `steps` follow from these and the `goal`, in
+    their order, and end with the results.
     """
 
     columns: list[Tree]
@@ -24,7 +28,7 @@ class Recipe:
     theta: list[float]
     exact: list[float]
     inverse_factor: list[list[float]]
-    results: dict[str, Tree]
+    steps: dict[str, Tree]
     outside: list[Tree]
     """For each input, and last for their combination: 1 if it lies outside the data."""
 
@@ -38,15 +42,21 @@ def recipe(answer: Answer) -> Recipe:
     fitted, exact, leverage = map(Expression, ("fitted", "exact", "leverage"))
     columns = [column - at for column, at in zip(design.expressions(values), origin, strict=False)]
     restore: Any = design.target.restore
-    results = {"prediction": restore(fitted), "exact": restore(exact)}
+    results = {"predicted": restore(fitted), "exactly": restore(exact)}
+    at = Position(exact, leverage, values)
     if answer.has_range:
-        results |= ranges(model, exact, leverage, answer.level)
+        results |= {n: end for n, end in ranges(model, at, answer.level).items() if "mean" not in n}
+    if model.errors and answer.goal is not None and answer.chance(answer.goal).above is not None:
+        goal: Any = Expression("goal")
+        results["chance"] = model.errors.chance_above(
+            at, np.log(goal) if design.target.log else goal
+        )
     return Recipe(
         columns=list(map(tree_of, [1, *columns] if design.intercept else columns)),
         offset=origin[-1],
         theta=model.theta.tolist(),
         exact=solution.theta.tolist(),
         inverse_factor=solution.inverse_factor.tolist(),
-        results={name: tree_of(result) for name, result in results.items()},
+        steps=in_steps(results),
         outside=[tree_of(distance > 0) for distance in beyond(model, values, leverage)],
     )

@@ -1,6 +1,6 @@
 // The report's what-if controls. They follow the arithmetic that recipe.py describes.
 
-const { recipe, inputs, target, player } = JSON.parse(document.getElementById("content").textContent);
+const { recipe, goal, inputs, target, player } = JSON.parse(document.getElementById("content").textContent);
 const form = document.getElementById("case");
 const controls = [...form.querySelectorAll("label :is(input, select)")];
 const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
@@ -38,6 +38,18 @@ const FUNCTIONS = {
   log: Math.log,
   exp: Math.exp,
   sqrt: Math.sqrt,
+  negative: (a) => -a,
+  interp(x, { knots, heights }) {
+    const at = knots.findIndex((knot) => knot > x);
+    if (at <= 0) return heights.at(at);
+    return heights[at - 1] + ((heights[at] - heights[at - 1]) * (x - knots[at - 1])) / (knots[at] - knots[at - 1]);
+  },
+  // Student's t distribution, whose density in the angle a = atan(t / √ν) goes with cos(a)^(ν − 1).
+  stdtr(freedom, t) {
+    const end = Math.min(Math.PI / 2, 10 / Math.sqrt(freedom));
+    const area = (to) => to * Array.from({ length: 2000 }, (_, i) => Math.cos(((i + 0.5) * to) / 2000) ** (freedom - 1)).reduce((a, b) => a + b);
+    return 0.5 + area(Math.sign(t) * Math.min(end, Math.atan(Math.abs(t) / Math.sqrt(freedom)))) / area(end) / 2;
+  },
 };
 
 function evaluate(tree, names) {
@@ -45,18 +57,26 @@ function evaluate(tree, names) {
   return typeof tree === "string" ? names[tree] : tree;
 }
 
-// As words.amount writes it. A test holds the two together.
-function amount(value) {
+// As words.amount and words.digits_apart have it. A test holds them together.
+function amount(value, digits) {
   if (!Number.isFinite(value)) return "–";
   const sign = value < 0 ? "−" : "";
   if (isTime(target)) return sign + clock(Math.abs(value));
-  const size = Math.abs(value) * (target.style.percent ? 100 : 1);
-  const { currency } = target.style;
-  const years = target.low >= 1800 && target.high <= 2100 && value < 3000 && !currency;
-  let digits = size.toLocaleString("en", { useGrouping: !years, ...(size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 }) });
-  if (currency && /\.\d$/.test(digits)) digits = size.toFixed(2);
-  return sign + (target.style.percent ? `${digits}%` : `${target.style.currency}${digits} ${target.style.unit}`.trim());
+  const { currency, percent, unit } = target.style;
+  const size = Math.abs(value) * (percent ? 100 : 1);
+  const useGrouping = !(target.low >= 1800 && target.high <= 2100 && value < 3000 && !currency);
+  const whole = { useGrouping, maximumFractionDigits: 0 };
+  let text = size.toLocaleString("en", size >= 10 ** (digits - 1) ? whole : { useGrouping, maximumSignificantDigits: digits });
+  if (currency && /\.\d$/.test(text)) text = size >= 1000 && digits <= 5 ? size.toLocaleString("en", whole) : `${text}0`;
+  return sign + (percent ? `${text}%` : `${currency}${text} ${unit}`.trim());
 }
+
+function digitsApart(low, high) {
+  const size = Math.max(Math.abs(low), Math.abs(high));
+  return high - low > 1e-12 * size ? Math.max(4, Math.ceil(Math.log10(size / (high - low))) + 2) : 4;
+}
+
+const chanceOf = (share) => (share <= 0.01 ? "1% or less" : share >= 0.99 ? "99% or more" : `${Math.round(100 * share)}%`);
 
 function answer() {
   const names = Object.fromEntries(controls.map((control, i) => [`x${i}`, valueOf(control, inputs[i])]));
@@ -65,10 +85,14 @@ function answer() {
   names.fitted = recipe.offset + dot(columns, recipe.theta);
   names.exact = recipe.offset + dot(columns, recipe.exact);
   names.leverage = dot(whitened, whitened);
+  names.goal = goal;
+  for (const [name, step] of Object.entries(recipe.steps)) names[name] = evaluate(step, names);
   const possible = Number.isFinite(names.exact);
+  const digits = digitsApart(names.lower, names.upper);
   for (const output of document.querySelectorAll(".answer output")) {
-    output.dataset.value = possible ? evaluate(recipe.results[output.id], names) : NaN;
-    output.textContent = amount(+output.dataset.value);
+    const value = possible ? names[output.dataset.step ?? output.id] : NaN;
+    output.dataset.value = value;
+    output.textContent = output.id === "chance" && possible ? chanceOf(value) : amount(value, output.dataset.step ? Math.max(5, digits) : digits);
   }
   const doubt = recipe.outside.some((tree) => evaluate(tree, names)) ? "This case lies outside the data." : "";
   document.getElementById("doubt").textContent = possible ? doubt : "An input is blank or impossible.";

@@ -36,8 +36,10 @@ def html_report(
 ) -> bytes:
     """Without `points` it holds no row: no points in the chart, and no note that quotes a cell."""
     design, shown = model.design, shown or answer(model, whatif.typical_case(model))
+    plan = recipe(shown)
     content: dict[str, Any] = {
-        "recipe": asdict(recipe(shown)),
+        "recipe": vars(plan),
+        "goal": shown.goal,
         "inputs": [asdict(variable) for variable in design.active_inputs],
         "target": asdict(design.target),
     }
@@ -49,7 +51,7 @@ def html_report(
             points=points,
         )
         content["player"] = replay | {"id": "report", "atEnd": True}
-    findings = check.findings if check else []
+    findings = check.diagnoses if check else []
     scripts = [assets.script()] * bool(run) + [(_OWN / "report.js").read_text("utf-8")]
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         (_OWN / "report.html").read_text("utf-8")
@@ -57,6 +59,7 @@ def html_report(
     return template.render(
         model=model,
         answer=shown,
+        has_chance="chance" in plan.steps,
         which_fit=which_fit(model),
         controls=[(variable, shown.case[variable.name]) for variable in design.active_inputs],
         check=check,

@@ -30,8 +30,8 @@ def statistics(check: Check) -> dict[str, str]:
         "F": words.number(found["f"]),
         "p of F": _p_value(found["f_p"]),
         "Residual error": size_of(target, found["residual_error"]),
-        "Miss on unseen rows": size_of(target, held_out.error),
-        "Miss when guessing the average": size_of(target, held_out.error_of_mean),
+        "Miss on unseen rows": target.show(held_out.miss, 3),
+        "Miss when guessing the average": target.show(held_out.miss_of_mean, 3),
         "Unseen rows inside the 95% range": words.number(100 * held_out.coverage, 3)
         + "%" * (held_out.coverage >= 0),
     }
@@ -53,8 +53,8 @@ def scenario_answers(model: Model, level: float = 0.95) -> pd.DataFrame:
         model.design.target.span(low, high) if low <= high else ""
         for low, high in zip(found["lower"], found["upper"], strict=True)
     ]
-    if (found["problem"] != "").any():
-        table["note"] = found["problem"].astype(str)
+    if (found["note"] != "").any():
+        table["note"] = found["note"]
     return table.rename(columns=columns).rename_axis("scenario")
 
 

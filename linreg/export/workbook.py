@@ -24,12 +24,16 @@ def workbook(model: Model, check: Check | None = None, shown: Answer | None = No
         _summary(book, model, check)
         write_what_if(book, shown)
         if model.scenarios:
-            answers = whatif.compare(model, shown.level)[
-                ["prediction", "exact", "lower", "upper", "difference"]
-            ]
+            found = whatif.compare(model, shown.level)
+            answers, notes = (
+                found[["prediction", "exact", "lower", "upper", "difference"]],
+                found["note"],
+            )
             if model.design.target.style.time:
                 answers = answers.map(words.clock, na_action="ignore")
-            _table(book, "Scenarios", pd.concat([whatif.scenario_table(model), answers], axis=1))
+            _table(
+                book, "Scenarios", pd.concat([whatif.scenario_table(model), answers, notes], axis=1)
+            )
         _table(book, "Coefficients", tables.terms(check or model))
         if check:
             _table(
@@ -49,9 +53,12 @@ def _summary(book: Workbook, model: Model, check: Check | None) -> None:
     heading = book.add_format({"bold": True, "font_size": 13})
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     sections: dict[str, Iterable[str]] = {
-        f"Predicting {model.target}": [*(check.verdict if check else ()), which_fit(model)],
+        f"Predicting {model.target}": [
+            *(check.verdict_on(model) if check else ()),
+            which_fit(model),
+        ],
         "Equation": [model.equation],
-        "Effects": check.effects if check else [],
+        "Effects of the exact fit": check.effects if check else [],
         "Notes and warnings": model.notes,
     }
     for title, lines in sections.items():

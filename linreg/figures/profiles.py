@@ -124,5 +124,6 @@ def waterfall(model: Model, case: Case, most: int = 12) -> Figure:
 
 
 def _range_bars(found: dict[str, np.ndarray], colour: str) -> Figure:
+    # Where the model is biased the range may lie to one side, and Plotly then draws it there.
     above, below = found["upper"] - found["prediction"], found["prediction"] - found["lower"]
     return {"symmetric": False, "array": above, "arrayminus": below, "color": colour, "width": 4}

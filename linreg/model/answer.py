@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
 
 from linreg.base import words
+from linreg.base.values import Values
 from linreg.descent.settings import METHODS
 from linreg.model.fitted import FittedModel
-from linreg.model.prediction import beyond, estimate
+from linreg.model.prediction import beyond, estimate, exact_on_fitted_scale
+from linreg.model.ranges import CLASSICAL, Position
 
 Case = Mapping[str, float]
 """Each input as a plain number, as `Variable.encode` makes them."""
@@ -30,6 +31,8 @@ class Answer:
     model: FittedModel
     case: Case
     level: float
+    goal: float | None
+    """A value of the target that the user hopes to reach."""
     prediction: float
     exact: float
     lower: float
@@ -51,9 +54,17 @@ class Answer:
         return self.model.design.target.span(self.mean_lower, self.mean_upper)
 
     @property
+    def digits(self) -> int:
+        """Enough for the prediction to stand apart from the ends of its range."""
+        return max(5, words.digits_apart(self.lower, self.upper))
+
+    @property
     def caveat(self) -> str:
-        fault = self.model.error_shape and self.model.error_shape.fault
-        return f"The errors are {fault}, so the ranges are rough." if fault else ""
+        """Where the ranges come from, unless it is the textbook and rightly so."""
+        errors = self.model.errors
+        if errors and errors.learnt and errors.fault:
+            return f"The errors are {errors.fault}, so the range follows those of held-out rows."
+        return CLASSICAL if errors and not errors.learnt else ""
 
     @property
     def doubts(self) -> list[str]:
@@ -70,35 +81,36 @@ class Answer:
         return found
 
     def chance(self, value: float) -> Chance:
-        target, solution, shape = (
-            self.model.design.target,
-            self.model.solution,
-            self.model.error_shape,
-        )
-        if solution is None or not solution.degrees_of_freedom:
+        target, errors = self.model.design.target, self.model.errors
+        if errors is None:
             return Chance(None, "This fit has no measure of its errors.")
-        if shape is None:
+        if errors.highest_leverage is None:
             return Chance(None, "The errors of this fit were not checked; fit it with check=True.")
         if value <= 0 <= target.low:
             return Chance(None, f"“{target.name}” is never negative in the data.")
-        if shape.fault and not shape.quantiles:
-            return Chance(
-                None, f"The errors are {shape.fault}, and the rows cannot show how they fall."
-            )
-        exact, goal = target.transform(np.array([self.exact, value]))
-        if shape.fault:
-            reason = f"The errors are {shape.fault}, so this counts the errors on held-out rows."
-            return Chance(1 - shape.share_below(exact, goal - exact), reason)
-        spread = max(solution.residual_error * np.sqrt(1 + self.leverage), 1e-200)
-        above = float(stdtr(solution.degrees_of_freedom, (exact - goal) / spread))
-        return Chance(
-            above, "This assumes even, bell-shaped errors; the checks found no sign of others."
-        )
+        if errors.fault and not (errors.learnt or errors.bands):
+            return Chance(None, f"The errors are {errors.fault}. Fit again for a chance.")
+        at = Position(self.fitted, self.leverage, self.case)
+        above = float(errors.chance_above(at, target.transform(np.array(value))))
+        if errors.fault:
+            return Chance(above, f"The errors are {errors.fault}, so this counts held-out errors.")
+        return Chance(above, "The errors are even and bell-shaped, as far as the checks can see.")
+
+    @property
+    def fitted(self) -> float:
+        """The exact prediction on the fitted scale."""
+        return float(exact_on_fitted_scale(self.model, _as_rows(self.case))[0])
 
 
-def answer(model: FittedModel, case: Case, level: float = 0.95) -> Answer:
-    found = estimate(model, {name: np.array([value]) for name, value in case.items()}, level)
-    return Answer(model, case, level, **{name: float(each[0]) for name, each in found.items()})
+def answer(
+    model: FittedModel, case: Case, level: float = 0.95, goal: float | None = None
+) -> Answer:
+    found = estimate(model, _as_rows(case), level)
+    return Answer(model, case, level, goal, **{name: float(v[0]) for name, v in found.items()})
+
+
+def _as_rows(case: Case) -> Values:
+    return {name: np.array([value]) for name, value in case.items()}
 
 
 def which_fit(model: FittedModel) -> str:

@@ -1,6 +1,7 @@
 """What a fit found: all that predictions and the saved form are made from."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 from linreg.base import words
 from linreg.base.values import Array
 from linreg.descent.settings import Settings, Status
-from linreg.model.errorshape import ErrorShape
+from linreg.model.ranges import CLASSICAL, Errors
 from linreg.solving.least_squares import Solution
 from linreg.terms.basis import Basis
 from linreg.terms.design import INTERCEPT, Design
@@ -37,10 +38,19 @@ class FittedModel:
     rows_used: int
     rows_dropped: int
     notes: list[str]
-    error_shape: ErrorShape | None = None
-    """None if the fit was not checked."""
+    known_errors: Errors | Callable[[], Errors | None] | None = None
+    """After a quick fit of a long table, a way to learn them from a sample when first needed."""
     scenarios: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Named cases in the user's own values, saved with the model."""
+
+    @cached_property
+    def errors(self) -> Errors | None:
+        """None for a fit that has no measure of them."""
+        return self.known_errors() if callable(self.known_errors) else self.known_errors
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds no rows either."""
+        return vars(self) | {"known_errors": self.errors}
 
     @property
     def design(self) -> Design:
@@ -88,6 +98,12 @@ class FittedModel:
     @property
     def equation(self) -> str:
         return equation(self.design, self.parameters)
+
+    @property
+    def unsaid(self) -> list[str]:
+        """What the notes of a file from before ranges were learnt cannot say of them."""
+        assumed = self.errors and not self.errors.learnt
+        return [CLASSICAL] if assumed and CLASSICAL not in self.notes else []
 
     def to_dict(self) -> dict[str, Any]:
         """What `linreg fit --json` prints. Anything undefined is None."""

@@ -1,17 +1,19 @@
 """The model that scripts get: what a fit found, and the calls that use it."""
 
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.files import replacing
 from linreg.model.fitted import FittedModel
-from linreg.model.prediction import NUMBERS, columns_like, score
+from linreg.model.prediction import NUMBERS, columns_like, outside, score
 from linreg.model.saving import dumps, loads
 from linreg.reading import read_for_scoring
 
@@ -22,14 +24,10 @@ class Model(FittedModel):
     ) -> pd.DataFrame:
         """`prediction`, and the exact solution's range for a new case, `lower` to `upper`.
 
-        A row that cannot be scored gets NaN, and a warning says why.
+        A warning names rows that lie outside the data, and says why any row got NaN.
         """
-        scored = self._scored(rows, level, ["prediction", "lower", "upper"])
-        if len(failed := scored.pop("problem")[scored["prediction"].isna()]):
-            reasons = words.listing(failed.unique().tolist(), 3)
-            message = f"No prediction for {words.count(len(failed), 'row')}: {reasons}."
-            warnings.warn(message, stacklevel=2)
-        return scored
+        scored = self._scored(rows, level, ["prediction", "lower", "upper", "leverage"], warn=True)
+        return scored.drop(columns=["leverage", "problem"])
 
     def score(
         self, rows: pd.DataFrame | Mapping[str, Any] | str | Path, level: float = 0.95
@@ -42,16 +40,31 @@ class Model(FittedModel):
         with replacing(path) as file:
             file.write(dumps(self))
 
-    def _scored(self, rows: Any, level: float, wanted: Sequence[str]) -> pd.DataFrame:
+    def _scored(
+        self, rows: Any, level: float, wanted: Sequence[str], warn: bool = False
+    ) -> pd.DataFrame:
         rows = _as_frame(rows) if isinstance(rows, Mapping) else rows
-        parts = []
+        parts, failed, strayed = [], Counter[str](), Counter[str]()
         for new in read_for_scoring(rows, None, columns_like(self.design)):
-            parts.append(score(self, new, level, wanted))
-        for note in new.notes:
-            warnings.warn(note, stacklevel=3)
+            parts.append(scored := score(self, new, level, wanted))
+            if warn:
+                failed += _tally(scored["problem"].array)
+                strayed += _tally(outside(self, new.typed, scored))
+        messages = [*new.notes, *self.unsaid]
+        for start, reasons in (("No prediction for", failed), ("Take care with", strayed)):
+            if reasons:
+                rows_named = words.count(reasons.total(), "row")
+                messages.append(f"{start} {rows_named}: {words.listing(list(reasons), 3)}.")
+        for message in messages:
+            warnings.warn(message, stacklevel=3)
         if isinstance(rows, pd.DataFrame):
             return parts[0].set_axis(rows.index)
         return pd.concat(parts, ignore_index=True)
+
+
+def _tally(reasons: pd.Categorical) -> Counter[str]:
+    counts = np.bincount(reasons.codes, minlength=len(reasons.categories)).tolist()
+    return +Counter(dict(zip(reasons.categories[1:], counts[1:], strict=True)))
 
 
 def load(path: str | Path) -> Model:

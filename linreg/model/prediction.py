@@ -15,10 +15,10 @@ from linreg.base.errors import InputError
 from linreg.base.threads import blas_for, in_threads
 from linreg.base.values import Array, Style, Values
 from linreg.model.fitted import FittedModel
+from linreg.model.ranges import Position
 from linreg.reading import NewRows, match_name
 from linreg.reading.table import Column
 from linreg.rows.blocks import Block
-from linreg.solving.least_squares import critical_t
 from linreg.terms.design import Design
 from linreg.terms.variables import Variable
 
@@ -60,18 +60,26 @@ def estimate(model: FittedModel, values: Values, level: float = 0.95) -> dict[st
         return dict.fromkeys(NUMBERS, np.full(len(matrix), np.nan)) | {"prediction": prediction}
     exact = fitted if model.status == "exact" else basis.predict(matrix, solution.theta)
     leverage = solution.leverage(matrix)
-    found = ranges(model, exact, leverage, level)
-    return {"prediction": prediction, "exact": restore(exact), **found, "leverage": leverage}
+    found = ranges(model, Position(exact, leverage, values), level)
+    unknown = dict.fromkeys(NUMBERS, np.full(len(matrix), np.nan))
+    return (
+        unknown | found | {"prediction": prediction, "exact": restore(exact), "leverage": leverage}
+    )
 
 
-def ranges(model: FittedModel, exact: Any, leverage: Any, level: float) -> dict[str, Any]:
-    """For one new case and for the average of such cases. Works on arrays and on expressions."""
-    solution, restore = model.solution, model.design.target.restore
-    assert solution
-    width = critical_t(solution.degrees_of_freedom, level) * solution.residual_error
-    case, mean = width * np.sqrt(1 + leverage), width * np.sqrt(leverage)
-    ends = map(restore, (exact - case, exact + case, exact - mean, exact + mean))
-    return dict(zip(("lower", "upper", "mean_lower", "mean_upper"), ends, strict=True))
+def exact_on_fitted_scale(model: FittedModel, values: Values) -> Array:
+    """Before any logarithm is undone. A model with no exact solution gives its run's."""
+    theta = model.solution.theta if model.solution else model.theta
+    return model.basis.predict(model.basis.matrix(values), theta)
+
+
+def ranges(model: FittedModel, at: Position, level: float) -> dict[str, Any]:
+    """For one new case and for the average of such cases, in the target's own units."""
+    if model.errors is None:
+        return {}
+    ends = (*model.errors.case_range(at, level), *model.errors.average_range(at, level))
+    names = ("lower", "upper", "mean_lower", "mean_upper")
+    return dict(zip(names, map(model.design.target.possible, ends), strict=True))
 
 
 def score(
@@ -121,15 +129,18 @@ def score(
     return pd.DataFrame({**scored, "problem": problem}, index=frame.index, copy=False)
 
 
+def usual_leverage(parameters: int, rows: int) -> float:
+    """The most that bell-shaped inputs would give."""
+    return float(1 + chdtri(parameters, 0.1 / rows)) / rows
+
+
 def beyond(model: FittedModel, values: Mapping[str, Any], leverage: Any) -> list[Any]:
     """How far cases lie outside the data: in each active input, and last in their leverage.
 
     Above 0 is outside. Works on numbers, on arrays and on expressions.
     """
-    if model.error_shape:
-        limit = model.error_shape.highest_leverage * (1 + 1e-9)
-    else:  # What bell-shaped inputs would give.
-        limit = float(1 + chdtri(len(model.theta), 0.1 / model.rows_used)) / model.rows_used
+    highest = model.errors.highest_leverage if model.errors else None
+    limit = highest * (1 + 1e-9) if highest else usual_leverage(len(model.theta), model.rows_used)
     distances = [
         np.maximum(v.low - values[v.name], values[v.name] - v.high) / ((v.high - v.low) or 1)
         for v in model.design.active_inputs
@@ -137,7 +148,7 @@ def beyond(model: FittedModel, values: Mapping[str, Any], leverage: Any) -> list
     return [*distances, leverage - limit]
 
 
-def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> np.ndarray:
+def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd.Categorical:
     """For each scored row, how it lies outside the data: by its furthest input, or by leverage."""
     inputs = model.design.active_inputs
     values = {v.name: v.encode(frame[_column_for(v, frame)]) for v in inputs}
@@ -145,10 +156,12 @@ def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> np
     reasons = ["", "outside the data: no training row combines such values"]
     which, furthest = (unusual > 0).astype(int), np.zeros(len(frame))
     for variable, distance in zip(inputs, distances, strict=True):
-        which[distance > furthest], furthest = len(reasons), np.fmax(furthest, distance)
+        rows = np.flatnonzero(distance > furthest)
+        which[rows], furthest[rows] = len(reasons), distance[rows]
         span = variable.span(variable.low, variable.high)
         reasons.append(f"outside the data: “{variable.name}” is not within {span}")
-    return np.array(reasons, dtype=object)[which * scored["prediction"].notna().to_numpy()]
+    which[scored["prediction"].isna().to_numpy()] = 0
+    return pd.Categorical.from_codes(which, reasons, validate=False)
 
 
 def _column_for(variable: Variable, frame: pd.DataFrame) -> str:

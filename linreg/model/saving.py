@@ -1,6 +1,7 @@
 """A model to and from its saved form: versioned JSON with no rows in it."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -10,12 +11,12 @@ from msgspec.structs import asdict
 from linreg.base.errors import InputError
 from linreg.base.values import Array, Style
 from linreg.descent.settings import Settings
-from linreg.model.errorshape import LEVELS, ErrorShape
 from linreg.model.fitted import FittedModel
+from linreg.model.ranges import BAND_LEVELS, Errors, Piecewise, classical
 from linreg.model.schema import (
     FORMAT,
     VERSION,
-    SavedErrorShape,
+    SavedErrors,
     SavedFactor,
     SavedFit,
     SavedModel,
@@ -33,7 +34,7 @@ from linreg.terms.variables import Variable
 
 
 def dumps(model: FittedModel) -> bytes:
-    design, solution, shape = model.design, model.solution, model.error_shape
+    design, solution = model.design, model.solution
     saved = SavedModel(
         FORMAT,
         VERSION,
@@ -46,20 +47,23 @@ def dumps(model: FittedModel) -> bytes:
         model.basis.origin.tolist(),
         model.theta.tolist(),
         None if solution is None else _saved_solution(solution),
-        None if shape is None else msgspec.convert(shape, SavedErrorShape, from_attributes=True),
         model.scenarios,
+        msgspec.convert(model.errors, SavedErrors | None, from_attributes=True),
     )
     encode = msgspec.json.Encoder(enc_hook=lambda number: number.item()).encode
     entries = (
         b' "%b": %b' % (key.encode(), msgspec.json.format(encode(value), indent=0))
         for key, value in asdict(saved).items()
+        if key != "error_shape"
     )
     return b"{\n%b\n}\n" % b",\n".join(entries)
 
 
 def _saved_variable(v: Variable) -> SavedVariable:
     style = msgspec.convert(v.style, SavedStyle, from_attributes=True)
-    return SavedVariable(v.name, v.kind, style, v.log, v.levels, v.low, v.high, v.typical)
+    return SavedVariable(
+        v.name, v.kind, style, v.log, v.levels, v.low, v.high, v.typical, v.nonnegative
+    )
 
 
 def _saved_factor(factor: Factor) -> SavedFactor:
@@ -94,13 +98,14 @@ def loads(content: bytes, name: str) -> FittedModel:
 
 
 def _model(saved: SavedModel) -> FittedModel:
-    fit, spec, shape = saved.fit, Spec(**saved.spec), saved.error_shape
+    fit, spec = saved.fit, Spec(**saved.spec)
     inputs = {variable.name: variable for variable in map(_variable, saved.inputs)}
     terms = tuple(_term(term, inputs) for term in saved.terms)
     design = Design(_variable(saved.target), inputs, terms, spec.intercept)
     size = len(design.parameter_names)
     _require(bool(design.kept) and design.target.kind == "number", "the list of terms")
     parameters = [fit.coefficients.get(term.name) for term in design.kept]
+    solution = None if saved.solution is None else _solution(saved.solution, size, fit.rows_used)
     model = FittedModel(
         spec=spec,
         settings=Settings(**saved.settings),
@@ -108,13 +113,13 @@ def _model(saved: SavedModel) -> FittedModel:
         basis=Basis(design, _numbers(saved.origin, len(design.kept) + 1)),
         theta=_numbers(saved.theta, size),
         parameters=_numbers([fit.intercept, *parameters] if spec.intercept else parameters, size),
-        solution=None if saved.solution is None else _solution(saved.solution, size, fit.rows_used),
+        solution=solution,
         cost=fit.cost,
         r_squared=fit.r_squared,
         rows_used=fit.rows_used,
         rows_dropped=fit.rows_dropped,
         notes=fit.notes,
-        error_shape=None if shape is None else _error_shape(shape),
+        known_errors=_errors(saved, solution, design),
         scenarios=saved.scenarios,
     )
     # The coefficients are there to be read, but predictions come from θ: the two must agree.
@@ -129,7 +134,7 @@ def _variable(v: SavedVariable) -> Variable:
     _require(v.kind != "category" or 0 <= v.typical < len(v.levels), "a category's levels")
     _require(v.low <= v.high and not (v.log and v.low <= 0), "a column's range")
     style = Style(**asdict(v.style))
-    return Variable(v.name, v.kind, style, v.log, v.levels, v.low, v.high, v.typical)
+    return Variable(v.name, v.kind, style, v.log, v.levels, v.low, v.high, v.typical, v.nonnegative)
 
 
 def _term(saved: SavedTerm, inputs: dict[str, Variable]) -> Term:
@@ -150,10 +155,19 @@ def _solution(saved: SavedSolution, size: int, rows: int) -> Solution:
     return Solution(_numbers(saved.theta, size), factor, saved.residual_squares, rows)
 
 
-def _error_shape(saved: SavedErrorShape) -> ErrorShape:
-    bands = [len(band) for band in saved.quantiles]
-    _require(bands == [len(LEVELS)] * len(saved.centres), "the errors' shape")
-    return ErrorShape(saved.highest_leverage, saved.fault, saved.centres, saved.quantiles)
+def _errors(saved: SavedModel, solution: Solution | None, design: Design) -> Errors | None:
+    if saved.errors:
+        names = [variable.name for variable in design.active_inputs]
+        _require(solution and saved.errors.input in (None, *names), "the errors' input")
+        _require(len(saved.errors.bands) in (0, len(BAND_LEVELS)), "the errors' bands")
+        return msgspec.convert(saved.errors, Errors, from_attributes=True)
+    errors, old = classical(solution, design.target.log), saved.error_shape
+    if errors is None or old is None:
+        return errors
+    lengths = [len(band) for band in old.quantiles]
+    _require(lengths == [len(BAND_LEVELS)] * len(old.centres), "the errors' shape")
+    bands = tuple(Piecewise(old.centres, level) for level in zip(*old.quantiles, strict=True))
+    return replace(errors, fault=old.fault, highest_leverage=old.highest_leverage, bands=bands)
 
 
 def _numbers(saved: Any, size: int) -> Array:

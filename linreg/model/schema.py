@@ -32,6 +32,7 @@ class SavedVariable(Struct):
     low: float
     high: float
     typical: float
+    nonnegative: bool = False
 
 
 class SavedFactor(Struct):
@@ -67,7 +68,44 @@ class SavedSolution(Struct):
     residual_squares: Annotated[float, Meta(ge=0)]
 
 
-class SavedErrorShape(Struct):
+class SavedPiecewise(Struct):
+    knots: Annotated[tuple[float, ...], Meta(min_length=1)]
+    heights: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.knots) != len(self.heights) or list(self.knots) != sorted(self.knots):
+            raise ValueError("Expected rising knots, and a height for each")
+
+
+class SavedAverage(Struct):
+    variance: Annotated[float, Meta(ge=0)]
+    shift: SavedPiecewise
+    shift_error: SavedPiecewise
+    input_shift: SavedPiecewise
+    input_shift_error: SavedPiecewise
+
+
+class SavedShape(Struct):
+    bias: SavedPiecewise
+    offsets: Annotated[tuple[SavedPiecewise, ...], Meta(min_length=15, max_length=15)]
+    scale: SavedPiecewise
+
+
+class SavedErrors(Struct):
+    spread: Annotated[float, Meta(ge=0)]
+    degrees_of_freedom: Annotated[int, Meta(ge=1)]
+    average: SavedAverage
+    learnt: bool
+    fault: str
+    shape: SavedShape | None
+    input: str | None
+    highest_leverage: float | None
+    bands: tuple[SavedPiecewise, ...]
+
+
+class SavedBands(Struct):
+    """Version 1's `error_shape`."""
+
     highest_leverage: float
     fault: str
     centres: tuple[float, ...]
@@ -87,5 +125,6 @@ class SavedModel(Struct):
     origin: list[float]
     theta: list[float]
     solution: SavedSolution | None
-    error_shape: SavedErrorShape | None
     scenarios: dict[str, dict[str, str | float | None]]
+    errors: SavedErrors | None = None
+    error_shape: SavedBands | None = None

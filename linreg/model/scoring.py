@@ -64,7 +64,7 @@ def score_file(
             separator, decimal = _convention(typed, original, new.options.separator)
         scored = score(model, new, level)
         wanted = _blank(model, typed) if only_blank else np.ones(len(typed), dtype=bool)
-        notes = outside(model, typed, scored)
+        notes = np.array(outside(model, typed, scored), dtype=object)
         notes[typed.index.get_indexer(list(new.doubts))] = list(new.doubts.values())
         notes = np.where(scored["prediction"].isna(), scored["problem"], notes)
         notes[~wanted] = "has a target"
@@ -81,7 +81,7 @@ def score_file(
         failed += int((scored["prediction"].isna() & wanted).sum())
         if progress:
             progress(rows)
-    return Scored(rows, failed, assumed, separator, decimal)
+    return Scored(rows, failed, (*assumed, *model.unsaid), separator, decimal)
 
 
 def _convention(

@@ -7,10 +7,10 @@ import pandas as pd
 
 from linreg.base import words
 from linreg.base.errors import InputError
-from linreg.base.values import Array
+from linreg.base.values import Array, Values
 from linreg.model.answer import Case
 from linreg.model.model import Model
-from linreg.model.prediction import columns_like, estimate, score
+from linreg.model.prediction import columns_like, estimate, exact_on_fitted_scale, outside, score
 from linreg.reading import read_for_scoring
 from linreg.terms.variables import Variable
 
@@ -24,8 +24,11 @@ def vary(
     model: Model, case: Case, name: str, values: Array, level: float = 0.95
 ) -> dict[str, Array]:
     """The answers as one input takes each of the values and the others stay."""
-    held = {other: np.full(len(values), value) for other, value in case.items()}
-    return estimate(model, held | {name: values}, level)
+    return estimate(model, _varied(case, name, values), level)
+
+
+def _varied(case: Case, name: str, values: Array) -> Values:
+    return {other: np.full(len(values), value) for other, value in case.items()} | {name: values}
 
 
 def waterfall(model: Model, case: Case) -> tuple[float, pd.Series]:
@@ -42,14 +45,13 @@ def goal_seek(model: Model, case: Case, name: str, goal: float) -> list[float]:
     variable, target = model.design.inputs[name], model.design.target
     if variable.kind == "category":
         raise InputError(f"“{name}” is a category, so it has no value in between to seek.")
-    if target.log and goal <= 0:
+    if (target.log and goal <= 0) or (target.nonnegative and goal < 0):
         return []
     degree = model.design.degree_in(name)
-    column = "exact" if model.solution else "prediction"
     wanted = target.transform(np.array([goal]))[0]
 
     def excess(x: Array) -> Array:
-        return target.transform(vary(model, case, name, variable.restore(x))[column]) - wanted
+        return exact_on_fitted_scale(model, _varied(case, name, variable.restore(x))) - wanted
 
     # The prediction is a polynomial in this input, so interpolating it is exact.
     low, high = variable.transform(np.array([variable.low, variable.high]))
@@ -68,8 +70,10 @@ def compare(model: Model, level: float = 0.95) -> pd.DataFrame:
     """The model's scenarios with their answers, and each one's difference from the first."""
     table = scenario_table(model)
     (new,) = read_for_scoring(table, None, columns_like(model.design))
-    scored = score(model, new, level, as_stored=True).set_axis(table.index)
-    return scored.assign(difference=scored["prediction"] - scored["prediction"].iloc[0])
+    scored = score(model, new, level, as_stored=True)
+    notes = np.where(scored["problem"] == "", outside(model, new.typed, scored), scored["problem"])
+    difference = scored["prediction"] - scored["prediction"].iloc[0]
+    return scored.assign(difference=difference, note=notes).set_axis(table.index)
 
 
 def scenario_table(model: Model) -> pd.DataFrame:

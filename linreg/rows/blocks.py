@@ -12,7 +12,7 @@ from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.values import Array, Values
 from linreg.terms.design import Design
-from linreg.terms.variables import Variable, encode
+from linreg.terms.variables import Variable, encode, keys_of
 
 BLOCK_CELLS = 2_000_000
 LARGEST_VALUE = 1e100
@@ -54,7 +54,9 @@ class Block:
 
 def split(design: Design, frame: pd.DataFrame, exclude: Sequence[int] = ()) -> list[Block]:
     """A typed frame in blocks small enough to expand into terms. Gaps are still there."""
-    whole = Block(frame.index, encode(design.variables, frame))
+    values = encode(design.variables, frame)
+    carried = {name: keys_of(frame[name]) for name in frame.columns.tolist() if name not in values}
+    whole = Block(frame.index, values | carried)
     if exclude:
         whole = whole.take(~frame.index.isin(exclude))
     size = max(BLOCK_CELLS // (len(design.kept) + 1), 2048)

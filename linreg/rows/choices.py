@@ -24,9 +24,13 @@ def resolve(source: Source, spec: Spec) -> tuple[Spec, list[str]]:
     if source.columns[target].kind != "number":
         holds = "dates" if source.columns[target].kind == "date" else "text"
         raise InputError(f"The target must be numeric, but “{target}” holds {holds}.")
-    notes = []
+    notes, group = [], None if spec.group is None else find(spec.group)
+    if group == target:
+        raise InputError(f"“{target}” is the target, so it cannot group the rows as well.")
     if spec.features is None:
         features, left_out = default_inputs(source, target)
+        features = [name for name in features if name != group]
+        left_out.pop(group or "", None)
         if left_out:
             reasons = [f"“{name}” ({reason})" for name, reason in left_out.items()]
             notes.append(f"Not used as inputs unless you name them: {words.listing(reasons, 25)}.")
@@ -43,6 +47,7 @@ def resolve(source: Source, spec: Spec) -> tuple[Spec, list[str]]:
     resolved = replace(
         spec,
         target=target,
+        group=group,
         features=tuple(features),
         degrees={find(name): degree for name, degree in spec.degrees.items()},
         log=tuple(dict.fromkeys(map(find, spec.log))),
@@ -57,7 +62,8 @@ def resolve(source: Source, spec: Spec) -> tuple[Spec, list[str]]:
 def variables_of(source: Source, spec: Spec) -> list[Variable]:
     """The inputs and then the target of a resolved spec, before any look at the rows."""
     columns = [source.columns[str(name)] for name in (*(spec.features or ()), spec.target)]
-    return [Variable(c.name, c.kind, c.style, c.name in spec.log) for c in columns]
+    *inputs, target = (Variable(c.name, c.kind, c.style, c.name in spec.log) for c in columns)
+    return [*inputs, replace(target, nonnegative=spec.nonnegative)]
 
 
 def _check_forms(source: Source, spec: Spec) -> None:

@@ -38,10 +38,13 @@ class Selection:
     source: Source
     spec: Spec
     executor: Executor = map
+    carried: tuple[str, ...] = ()
+    """Further columns that blocks hold, as keys. A gap in one of them costs no row."""
 
     @cached_property
     def parts(self) -> Sequence[Part]:
-        return self.source.parts([*(self.spec.features or ()), str(self.spec.target)])
+        names = [*(self.spec.features or ()), str(self.spec.target), *self.carried]
+        return self.source.parts(list(dict.fromkeys(names)))
 
     def map(self, function: Callable[[Part], T]) -> Iterable[T]:
         return self.executor(function, self.parts)

@@ -30,7 +30,10 @@ def with_ranges(
     variables: Sequence[Variable], low: Array, high: Array, mean: Array
 ) -> list[Variable]:
     ranges = zip(variables, low.tolist(), high.tolist(), mean.tolist(), strict=True)
-    return [Variable(v.name, v.kind, v.style, v.log, v.levels, *numbers) for v, *numbers in ranges]
+    return [
+        Variable(v.name, v.kind, v.style, v.log, v.levels, a, b, c, v.nonnegative)
+        for v, a, b, c in ranges
+    ]
 
 
 def survey(selection: Selection, variables: Sequence[Variable]) -> tuple[list[Variable], int]:

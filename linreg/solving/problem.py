@@ -1,9 +1,9 @@
 """A table and a spec, ready for any method."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from typing import TypeVar
 
 import numpy as np
@@ -79,12 +79,20 @@ class Problem:
 
     def take(self, positions: ArrayLike) -> Block:
         """The rows at these positions among the rows used, in rising order."""
-        wanted, start, found = np.sort(np.asarray(positions, dtype=np.intp)), 0, []
-        for block in self.blocks():
-            low, high = np.searchsorted(wanted, [start, start + len(block)])
-            found.append(block.take(wanted[low:high] - start))
-            start += len(block)
+        wanted, start, found = np.sort(np.asarray(positions, dtype=np.intp)), 0, list[Block]()
+        for part, end in zip_longest(self.selection.parts, self.starts[1:]):
+            if found and end is not None and not ((start <= wanted) & (wanted < end)).any():
+                start = end  # No need to read this part.
+                continue
+            for block in self.selection.blocks_of(part, self.design, self.rows):
+                low, high = np.searchsorted(wanted, [start, start + len(block)])
+                found.append(block.take(wanted[low:high] - start))
+                start += len(block)
         return join(found)
+
+    def carrying(self, names: Iterable[str]) -> "Problem":
+        """The same problem, whose blocks hold these columns too."""
+        return replace(self, selection=replace(self.selection, carried=tuple(names)))
 
     @cached_property
     def strongest_terms(self) -> list[int]:

@@ -41,6 +41,10 @@ class Spec(Declared):
     baselines: Mapping[str, str] = setting(
         {}, "Baselines", "A category's baseline.", flag="--baseline", metavar="COL=LEVEL"
     )
+    nonnegative: bool = setting(False, "Never below zero", "Raise negative predictions to zero.")
+    group: str | None = setting(
+        None, "Group", "Rows with the same value here belong together.", metavar="COL"
+    )
     exclude: tuple[FromZero, ...] = setting(
         (), "Rows to leave out", "Leave out the row with this number.", metavar="ROW"
     )
@@ -65,6 +69,8 @@ class Spec(Declared):
             *(f"the logarithm of “{name}”" for name in self.log),
             *(f"“{a}” × “{b}”" for a, b in self.interactions),
             *([] if self.intercept else ["no intercept"]),
+            *(["no prediction below zero"] if self.nonnegative else []),
+            *([f"rows grouped by “{self.group}”"] if self.group else []),
         ]
 
     def without(self, feature: str) -> "Spec":

@@ -29,6 +29,8 @@ class Variable:
     high: float = 0.0
     typical: float = 0.0
     """The mean, or the position of the commonest level."""
+    nonnegative: bool = False
+    """For a target: whether a prediction below zero is raised to zero."""
 
     @property
     def label(self) -> str:
@@ -73,7 +75,8 @@ class Variable:
         return self.plain(np.floor(value) if self.kind == "date" and not self.timed else value)
 
     def span(self, low: float, high: float) -> str:
-        return f"{self.show(low)} to {self.show(high)}"
+        digits = words.digits_apart(low, high)
+        return f"{self.show(low, digits)} to {self.show(high, digits)}"
 
     def plain(self, value: float) -> Any:
         """One plain number as JSON would hold it: a number, a time, an ISO date or a label."""
@@ -99,10 +102,24 @@ class Variable:
         return np.log(np.where(values > 0, values, np.nan)) if self.log else values
 
     def restore(self, values: Array) -> Array:
-        """Undo `transform`."""
-        return np.exp(np.minimum(values, 700)) if self.log else values
+        """From the fitted scale to its own."""
+        if self.log:
+            return np.exp(np.minimum(values, 700))
+        return np.maximum(values, 0) if self.nonnegative else values
+
+    def possible(self, values: Any) -> Any:
+        """The same for the end of a range, which stops at zero if no value was below it."""
+        return np.maximum(values, 0) if self.low >= 0 and not self.log else self.restore(values)
 
 
 def encode(variables: Sequence[Variable], frame: pd.DataFrame) -> dict[str, Array]:
     """The variables' columns of a typed frame, as plain numbers."""
     return {variable.name: variable.encode(frame[variable.name]) for variable in variables}
+
+
+def keys_of(column: pd.Series) -> Array:
+    """Any typed column as numbers that are equal where its cells are, in every part alike."""
+    if column.dtype != "category":
+        return Variable("", "date" if column.dtype.kind == "M" else "number").encode(column)
+    hashes = pd.util.hash_array(column.cat.categories.to_numpy(object)) >> np.uint64(11)
+    return np.append(hashes, np.nan)[column.cat.codes.to_numpy()]

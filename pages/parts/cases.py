@@ -76,6 +76,11 @@ def goal_key(target: Variable) -> str:
     return f"goal {_key(target)}"
 
 
+def typed_goal(target: Variable) -> float | None:
+    """The target to reach that the user has typed."""
+    return _stored(target, st.session_state.get(goal_key(target)))
+
+
 def goal_box(target: Variable, label: str, first: float | None, **more: Any) -> float | None:
     """A box for a value of the target, typed as its column is written. None while it has none."""
     if not target.style.time:
@@ -91,7 +96,7 @@ def goal_box(target: Variable, label: str, first: float | None, **more: Any) -> 
 
 def goal_seek(model: Model, case: Case) -> None:
     target = model.design.target
-    aim_at = _stored(target, st.session_state.get(goal_key(target)))
+    aim_at = typed_goal(target)
     inputs = sorted(model.design.active_inputs, key=lambda variable: variable.kind == "date")
     numeric = [variable.name for variable in inputs if variable.kind != "category"]
     if not numeric:

@@ -130,6 +130,10 @@ def forms(desk: Desk) -> None:
                 name = st.selectbox("Baseline of", categories)
                 levels, put = design.inputs[name].levels, partial(set_one, "baselines", name)
                 control(st.selectbox, "Level", levels[0], put, "baseline", options=sorted(levels))
+        if design.target.low >= 0 and not design.target.log:
+            floor = Spec.declared()["nonnegative"]
+            put = partial(change, floor.name)
+            control(st.toggle, floor.label, spec.nonnegative, put, floor.name, help=floor.help)
         off = "Off forces the fit through zero."
         control(
             st.toggle,

@@ -73,7 +73,7 @@ class Desk:
 
     @property
     def check(self) -> Check:
-        key = self.robust, self.settings.seed
+        key = self.robust or None, self.settings.seed
         return self.memo("check", key, lambda: Check(self.optimum, *key))
 
     def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
@@ -95,7 +95,10 @@ class Desk:
                     self.origin = origin
                     return
             spec = spec or Spec()
-            if not {spec.target, *(spec.features or ())} - {None} <= source.columns.keys():
+            if (
+                not {spec.target, spec.group, *(spec.features or ())} - {None}
+                <= source.columns.keys()
+            ):
                 spec = Spec()
             self._adopt(source, spec)
         except InputError as error:

@@ -30,6 +30,7 @@ class Session:
     """A sample or an example, tried without disturbing `own`."""
     opened: Model | None = None
     """A saved model, which answers on the Predict page in place of the table's fit."""
+    opened_name: str = ""
     error: str = ""
     jobs: dict[str, Job] = field(default_factory=dict)
 

@@ -51,6 +51,7 @@ def open_model(session: Session) -> None:
     def take() -> None:
         if file := st.session_state["saved model"]:
             session.opened = from_bytes(file.getvalue(), file.name)
+            session.opened_name = file.name
             session.come_back()
             st.session_state.pop("typed", None)
 

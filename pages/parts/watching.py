@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from linreg import InputError
+from linreg.base import words
 from linreg.descent.jobs import Job
 from linreg.descent.run import Run
 from linreg.figures.fit import FitView, default_along, fit_view
@@ -26,6 +27,12 @@ class Angle:
 
     along: str | None
     axes: tuple[int, int]
+
+
+def name_subject() -> None:
+    desk = session().desk
+    inputs = words.listing(list(desk.problem.design.inputs), 2)
+    st.caption(markdown(f"{desk.origin.name} · {desk.problem.spec.target} from {inputs}"))
 
 
 def choose_angle() -> Angle:

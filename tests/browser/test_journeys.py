@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import linreg
+from benchmarks import simulations
 from benchmarks.browser import enter, go, settle, upload
 from linreg.export import html_report
 
@@ -130,3 +131,30 @@ def test_a_reloaded_page_finds_its_work(visit, write):
     expect(page.get_by_text("Predicted takings")).to_be_visible()
     page.close()
     expect(visit("/predict").get_by_text("Predicted profit")).to_be_visible()
+
+
+@pytest.mark.parametrize("uneven", [False, True])
+def test_the_report_has_the_pages_range_and_target_in_the_same_words(visit, tmp_path, uneven):
+    table = simulations.wide_ends(0, 900) if uneven else simulations.valid(0)[["x", "y"]]
+    table.assign(y=table["y"].map(lambda y: f"${1000 + y / 8:.4f}")).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    page = visit()
+    upload(page, tmp_path / "t.csv")
+    go(page, "Predict")
+    page.get_by_role("slider").first.press("ArrowLeft")
+    settle(page)
+    enter(page, "Target to reach", 1000.1)
+    report = visit(download(page, "Report (HTML)", tmp_path / "report.html").as_uri(), offline=True)
+    expect(report.get_by_text("90 in 100 such cases")).to_be_visible()
+    for x in (-1.5, 0.4):
+        enter(page, "x", x)
+        report.get_by_label("x", exact=True).fill(str(x))
+        shown = {
+            name: report.locator(f"#{name}").inner_text()
+            for name in ("prediction", "lower", "upper", "chance")
+        }
+        expected = ["{prediction}", "{lower} to {upper}", "{chance}"]
+        expect(page.get_by_test_id("stMetricValue")).to_have_text(
+            [text.format(**shown) for text in expected]
+        )

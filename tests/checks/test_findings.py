@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import linreg
+from benchmarks import trust
 from linreg.base import words
 from linreg.checks import Check
 from linreg.solving.optimum import solve
@@ -29,7 +30,7 @@ def only_finding(table, kind, **options):
 def test_clean_tables_raise_nothing(rows):
     checks = [linreg.check(clean(rows, seed)) for seed in range(20)]
     assert [check.findings for check in checks] == [[]] * 20
-    assert not any(check.error_shape.fault for check in checks)
+    assert not any(check.errors.fault for check in checks)
 
 
 def test_one_mistyped_cell_is_named_and_priced(tmp_path):
@@ -64,12 +65,13 @@ def test_a_missing_interaction():
     assert only_finding(table, "interaction").spec.interactions == (("a", "b"),)
 
 
-def test_uneven_spread_offers_the_logarithm_or_robust_errors():
-    table = clean(600)
+def test_uneven_spread_offers_the_logarithm_only_where_it_predicts_better():
+    table = clean(600)[["a"]]
     noise = np.random.default_rng(1).normal(size=600)
-    fanned = table[["a"]].assign(y=30 + 3 * table["a"] + noise * table["a"] / 2)
-    assert linreg.check(fanned).findings[0].spec.log == ("y",)
-    assert only_finding(fanned.assign(y=-fanned["y"]), "spread").fix == "Use robust standard errors"
+    grown = linreg.check(table.assign(y=np.exp(table["a"] / 5 + noise / 3)))
+    assert [f.spec.log for f in grown.findings if f.kind == "spread"] == [("y",)]
+    fanned = table.assign(y=60 + 9 * table["a"] + noise * table["a"])
+    assert only_finding(fanned, "spread").fix == ""
 
 
 def test_collinearity():
@@ -100,4 +102,34 @@ def test_one_strong_input_is_no_disguise():
 
 def test_a_logarithm_that_would_predict_worse_is_not_offered(shared):
     check = linreg.check(next(shared.rglob("insurance.csv")))
-    assert [f.fix for f in check.findings if f.kind == "spread"] == ["Use robust standard errors"]
+    assert [f.fix for f in check.findings if f.kind == "spread"] == [""]
+
+
+def test_a_fix_states_the_miss_that_its_model_then_has():
+    table = clean()
+    table["y"] += (table["b"] - 5.5) ** 2 / 3 + (table["a"] - 5.5) * (table["b"] - 5.5) / 2
+    check = linreg.check(table)
+    after = [linreg.check(table, **vars(f.spec)).held_out.miss for f in check.findings]
+    assert [f.kind for f in check.findings] == ["interaction", "curve"]
+    assert after[0] < after[1] < check.held_out.miss
+    assert check.findings[0].price.endswith(f"to {words.number(after[0], 3)}.")
+
+
+def test_a_row_whose_absence_hurts_is_not_offered(shared):
+    check = linreg.check(shared / "tables" / "house_prices_train.csv")
+    offers = {f.text.split()[1]: f.fix for f in check.findings if f.kind == "row"}
+    assert (offers["1172"], offers["1425"]) == ("", "Leave out row 1425")
+
+
+def test_impossible_predictions_are_named_and_mended():
+    x = np.random.default_rng(0).uniform(0, 10, 500)
+    table = pd.DataFrame({"x": x, "y": np.maximum(x - 4 + np.sin(99 * x) / 3, 0)})
+    (finding,) = [f for f in linreg.check(table).findings if f.kind == "impossible"]
+    assert finding.fix == "Never predict below zero"
+    assert linreg.fit(table).predict({"x": 0.5})["prediction"][0] < -0.5
+    assert linreg.fit(table, **vars(finding.spec)).predict({"x": 0.5})["prediction"][0] == 0
+
+
+def test_following_the_fixes_never_forecasts_a_collapse(shared):
+    path = shared / "series" / "gdp.csv"
+    assert len(trust.misses_along_the_fixes(path, None)) == 1

@@ -76,7 +76,7 @@ def test_every_statistic_agrees_with_statsmodels(shared, file, target, features,
 def test_a_generated_table_agrees_too(shops, intercept):
     features = ["size", "age", "zone"]
     assert_agrees(
-        linreg.check(shops, "sales", features, intercept=intercept),
+        linreg.check(shops, "sales", features, intercept=intercept, robust=False),
         shops,
         "sales",
         features,
@@ -96,7 +96,7 @@ def test_a_lone_level_has_no_robust_error_and_the_rest_do(shops):
 
 
 def test_the_full_house_table_explains_what_is_undefined(shared):
-    found = linreg.check(shared / "tables" / "house_prices_train.csv").to_dict()
+    found = linreg.check(shared / "tables" / "house_prices_train.csv", robust=False).to_dict()
     assert set(found["terms"]["TotalBsmtSF"].values()) == {None}
     assert found["terms"]["LotArea"]["p"] < 1e-6
     notes = " ".join(found["notes"])
@@ -115,25 +115,42 @@ def test_a_perfect_fit_has_no_tests_and_no_warnings():
 def test_effects_are_sentences_in_the_users_units(write):
     path = write("seats,zone,profit / 10,a,$1000 / 20,a,$4000 / 10,b,$500 / 20,b,$3500")
     assert linreg.check(path).effects == [
-        "Each extra 1 of “seats” raises “profit” by $300.",
-        "“zone” being “b” rather than “a” lowers “profit” by $500.",
+        "Each extra 1 of “seats” goes with $300 more “profit”.",
+        "Where “zone” is “b” rather than “a”, “profit” is $500 lower.",
     ]
 
 
 def test_an_effects_range_is_the_coefficients(shops):
     check = linreg.check(shops)
     low, high = -check.terms.loc["age", ["upper", "lower"]]
-    assert check.effects[1].endswith(f"(between {low:.3g} and {high:.3g}).")
+    assert check.effects[1].endswith(f"({low:.3g} to {high:.3g}).")
 
 
 def test_logged_effects_are_percentages():
     x = np.array([1.0, 2, 4, 8])
     effects = linreg.check(pd.DataFrame({"x": x, "y": 3 * x**2}), log=["x", "y"]).effects
-    assert effects == ["Each 10% more “x” raises “y” by 21%."]
+    assert effects == ["Each 10% more “x” goes with 21% more “y”."]
 
 
 def test_robust_errors_agree_with_statsmodels_on_a_table_of_our_own(shops):
     features = ["size", "age", "zone"]
     assert_agrees(
-        linreg.check(shops, "sales", features, robust=True), shops, "sales", features, True
+        linreg.check(shops.drop(columns="opened"), "sales", features, robust=True),
+        shops,
+        "sales",
+        features,
+        True,
+    )
+
+
+def test_effects_are_measured_from_a_common_level_and_rare_ones_are_named():
+    roof = ["clay"] + ["slate"] * 30 + ["tile"] * 9
+    table = pd.DataFrame({"roof": roof, "y": [-900] + [100] * 30 + [120] * 9})
+    check = linreg.check(table, "y", ["roof"])
+    assert check.effects == [
+        "Where “roof” is “tile” rather than “slate”, “y” is 20 higher.",
+        "Too few rows to judge “roof” being “clay”.",
+    ]
+    assert check.terms["estimate"].to_dict() == pytest.approx(
+        {"(intercept)": -900, "roof[slate]": 1000, "roof[tile]": 1020}
     )

@@ -10,7 +10,7 @@ from linreg.rows.blocks import Block
 
 def held_out(table, formula):
     """Each row's prediction and range from a statsmodels fit on the other folds."""
-    folds = fold_of(0, Block(table.index, {}), 0)
+    folds = fold_of(0, Block(table.index, {}), np.arange(len(table)))
     parts = (
         smf.ols(formula, table[folds != k])
         .fit()
@@ -28,14 +28,14 @@ def error(table, formula):
 
 def test_folds_are_even_seeded_and_blind_to_blocks():
     rows = Block(pd.RangeIndex(95), {})
-    folds = fold_of(0, rows, 0)
+    folds = fold_of(0, rows, np.arange(95))
     assert set(np.bincount(folds)) == {9, 10}
-    assert list(fold_of(0, rows.take(slice(23, None)), 23)) == list(folds[23:])
-    assert list(fold_of(1, rows, 0)) != list(folds)
+    assert list(fold_of(0, rows.take(slice(23, None)), np.arange(23, 95))) == list(folds[23:])
+    assert list(fold_of(1, rows, np.arange(95))) != list(folds)
 
 
 def test_cross_validation_agrees_with_refitting(shops):
-    found = linreg.check(shops, "sales", ["size", "age", "zone"]).held_out
+    found = linreg.check(shops.drop(columns="opened")).held_out
     assert found.error == pytest.approx(error(shops, "sales ~ size + age + zone"))
     assert found.error_of_mean == pytest.approx(error(shops, "sales ~ 1"))
     assert found.importance["error_without"].to_dict() == pytest.approx(

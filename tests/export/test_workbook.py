@@ -4,11 +4,14 @@ from dataclasses import replace
 from datetime import datetime
 from io import BytesIO
 
+import numpy as np
 import openpyxl
 import pytest
 
 import linreg
+from benchmarks import simulations
 from linreg.export import workbook
+from linreg.model.answer import answer
 
 CASE = {"=size": 333.3, "age": 7, "zone": "=south", "opened": datetime(2023, 5, 6)}
 
@@ -60,3 +63,29 @@ def test_users_text_is_text_and_negative_numbers_are_numbers(table):
     assert book["Scenarios"]["A2"].value == "=HYPERLINK(1)"
     assert book["Coefficients"]["B4"].value == pytest.approx(model.coefficients["age"])
     assert model.coefficients["age"] < 0
+
+
+def test_the_pages_range_goal_and_doubts_reach_the_workbook(tmp_path, require):
+    require(office := shutil.which("soffice"), "LibreOffice is not installed")
+    tables = {
+        "uneven": simulations.wide_ends(0, 900).assign(b=np.arange(900) % 7),
+        "even": simulations.valid(0),
+    }
+    models = {name: linreg.fit(table, "y") for name, table in tables.items()}
+    assert [bool(model.errors.shape) for model in models.values()] == [True, False]
+    for name, model in models.items():
+        book = openpyxl.load_workbook(
+            BytesIO(workbook(model, None, answer(model, {"x": 0, "b": 0}, 0.8, 1)))
+        )
+        book["What if"]["B10"], book["What if"]["B11"], book["What if"]["E4"] = 1.7, 60, 2.5
+        book.save(tmp_path / f"{name}.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    convert = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "out"]
+    subprocess.run([*convert, *tmp_path.glob("*.xlsx")], check=True, capture_output=True)
+    for name, model in models.items():
+        sheet = openpyxl.load_workbook(tmp_path / "out" / f"{name}.xlsx", data_only=True)["What if"]
+        found = answer(model, {"x": 1.7, "b": 60}, 0.8)
+        expected = [found.lower, found.upper, found.chance(2.5).above]
+        assert [sheet[cell].value for cell in ("B5", "B6", "E5")] == pytest.approx(expected)
+        assert sheet["A5"].value.startswith("80% range")
+        assert [bool(sheet[cell].value) for cell in ("E10", "E11", "A8")] == [False, True, True]

@@ -21,11 +21,17 @@ def test_predictions_and_both_ranges_agree_with_statsmodels_and_survive_saving(
     expected = peer.get_prediction(table[200:]).summary_frame(alpha=0.1)
     expected = expected[["mean", "obs_ci_lower", "obs_ci_upper", "mean_ci_lower", "mean_ci_upper"]]
     model = linreg.fit(
-        shops[:200], degrees={"size": 3}, interactions=[("age", "zone")], log=["sales"] * log
+        shops[:200],
+        degrees={"size": 3},
+        interactions=[("age", "zone")],
+        log=["sales"] * log,
+        check=not log,  # The logarithm makes these errors uneven, and the checks would see it.
     )
     ours = model.score(shops[200:], level=0.9)
     columns = ["prediction", "lower", "upper", "mean_lower", "mean_upper"]
-    np.testing.assert_allclose(ours[columns], np.exp(expected) if log else expected, rtol=1e-8)
+    same = 3 if log else 5  # On the log scale, statsmodels' range is the median's.
+    expected = np.exp(expected) if log else expected
+    np.testing.assert_allclose(ours[columns[:same]], expected.iloc[:, :same], rtol=1e-8)
     model.save(tmp_path / "model.json")
     opened = linreg.load(tmp_path / "model.json")
     pd.testing.assert_frame_equal(opened.score(shops[200:], level=0.9), ours, check_exact=True)

@@ -78,17 +78,15 @@ def test_uneven_errors_give_chances_from_rows_with_like_predictions():
         )
 
 
-def test_chances_are_withheld_when_the_spread_follows_an_input_or_was_not_checked():
+def test_chances_follow_an_inputs_spread_and_are_withheld_if_not_checked():
     random = np.random.default_rng(0)
     x, z = random.uniform(1, 10, (2, 500))
     table = pd.DataFrame({"x": x, "z": z, "y": 10 * x + z * random.normal(size=500)})
-    for model, reason in [
-        (linreg.fit(table), "uneven"),
-        (linreg.fit(table, check=False), "not checked"),
-    ]:
-        chance = answer(model, {"x": 5, "z": 5}).chance(50)
-        assert chance.above is None
-        assert reason in chance.reason
+    chance = answer(linreg.fit(table), {"x": 5, "z": 8}).chance(58)
+    assert chance.above == pytest.approx(0.159, abs=0.05)
+    chance = answer(linreg.fit(table, check=False), {"x": 5, "z": 5}).chance(50)
+    assert chance.above is None
+    assert "not checked" in chance.reason
 
 
 def test_scenarios_differ_from_the_first(shops):

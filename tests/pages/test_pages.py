@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
+import linreg
 from linreg.solving import preparation
 from parts.catalogue import DATA, EXAMPLES
 
@@ -240,3 +241,13 @@ def test_a_column_may_be_named_like_the_intercept(app):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)))
     text = table.to_csv(index=False, header=["intercept", "(intercept)", "y"])
     assert tour(upload(app, text)) == set()
+
+
+def test_check_judges_the_run_on_screen_and_data_leads_with_its_held_out_miss(app):
+    assert "On rows it has not seen, it typically misses by 3.06" in texts(app.caption)
+    desk(app).train_with(learning_rate=0.001, epochs=300)
+    run(app, "check")
+    assert "no better than guessing" in texts(app.title)
+    assert "Profit by city size" in texts(app.caption)
+    app.session_state["session"].opened = linreg.fit(DATA / "engel.csv")
+    assert "cannot judge it" in texts(run(app).info)

@@ -1,0 +1,74 @@
+"""Whether a model can be trusted, in a headline and the sentences under it."""
+
+import numpy as np
+
+from linreg.base import words
+from linreg.checks.units import Dependence
+from linreg.checks.validation import CrossValidation, Forecast
+from linreg.model.fitted import FittedModel
+from linreg.terms.wording import size_of
+
+
+def verdict(
+    held_out: CrossValidation, warnings: int, future: Forecast | None, run: FittedModel | None
+) -> tuple[str, str]:
+    """Of the model where its `run` ended, or without one of the exact fit."""
+    optimum, dependence = held_out.optimum, held_out.dependence
+    target, stopped = optimum.design.target, run if run and run.status == "stopped" else None
+    if run and run.status == "diverged":
+        return "This run diverged, so it predicts nothing.", (
+            "Lower its learning rate, or clear it. The rest describes the exact fit."
+        )
+    if not optimum.exact.degrees_of_freedom:
+        return "Too few rows to tell.", "Any model this size passes through all these rows."
+    if optimum.perfect and not stopped:
+        return "The model fits every row exactly.", (
+            f"Measured data never does that, so “{target.name}” was probably calculated from "
+            "these inputs."
+        )
+    theta = stopped.theta if stopped else optimum.exact.theta
+    miss, median = held_out.miss_at(theta), float(np.median(held_out.misses_at(theta)))
+    sentences = [
+        f"On {unseen_rows(dependence)}, it typically misses “{target.name}” by "
+        f"{target.show(miss, 3)}, against {target.show(held_out.miss_of_mean, 3)} for always "
+        f"guessing the average. Half of its misses are below {target.show(median, 3)}."
+    ]
+    caveats = [f"has {words.count(warnings, 'warning')}"] if warnings else []
+    if stopped:
+        caveats.insert(0, "stopped short of the best fit")
+        sentences.append(
+            f"The exact fit misses by {target.show(held_out.miss, 3)}, and the rest describes that."
+        )
+    if not dependence and held_out.error > 1.5 * (fitted := float(np.sqrt(2 * optimum.cost))):
+        sentences.append(
+            f"On the rows it was fitted to it misses by only {size_of(target, fitted)}, "
+            "which is a sign of overfitting."
+        )
+    if optimum.spec.exclude:
+        sentences.append(f"That is with {words.count(len(optimum.spec.exclude), 'row')} left out.")
+    if future and not (dependence and dependence.in_order):
+        sentences.append(
+            f"Trained on the rows before {future.cutoff}, it misses the later ones by "
+            f"{size_of(target, future.error)}."
+        )
+        if future.error > 2 * held_out.error:
+            caveats.insert(0, "does much worse on the future")
+    gain, text = 1 - miss / held_out.miss_of_mean, " ".join(sentences)
+    if gain < 0.02:
+        return "The model predicts no better than guessing the average.", text
+    if dependence and dependence.cause == "wandering":
+        if held_out.error > held_out.error_of_latest:
+            return "The model predicts no better than repeating recent values.", text
+        if any(variable.kind == "number" for variable in optimum.design.active_inputs):
+            caveats.insert(0, "may rest on a coincidence")
+    quality = "well" if gain > 0.6 else "usefully" if gain > 0.2 else "only a little"
+    but = f", but {words.listing(caveats)}" if caveats else ", and raises no warnings"
+    return f"The model predicts {quality}{but}.", text
+
+
+def unseen_rows(dependence: Dependence | None) -> str:
+    if dependence and dependence.in_order:
+        return "later rows, predicted from earlier ones"
+    if dependence and dependence.cause == "groups":
+        return "groups it has not seen"
+    return "rows it has not seen"
