@@ -38,6 +38,7 @@ def edit_runs() -> None:
     columns = {name: column_for(each, getattr(default, name)) for name, each in declared.items()}
     columns["method"] = st.column_config.SelectboxColumn(
         "Method",
+        width=170,
         options=list(METHODS),
         format_func=_NAMES.__getitem__,
         default="batch",
