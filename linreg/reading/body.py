@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from statistics import median_high
@@ -43,11 +44,10 @@ class Row:
         return marked or bool(re.match(COMMENT, first))
 
 
-def row_of(number: int, written: list[str]) -> Row:
+def row_of(number: int, written: Sequence[str]) -> Row:
     cells = [cell.strip() for cell in written]
-    return Row(
-        number, cells, list(map(shape, cells)), [at for at, cell in enumerate(cells) if cell]
-    )
+    filled = [at for at, cell in enumerate(cells) if cell]
+    return Row(number, cells, list(map(shape, cells)), filled)
 
 
 def filled_rows(cells: list[list[str]]) -> list[Row]:
@@ -78,23 +78,25 @@ class Body:
 
 
 def find_body(rows: list[Row]) -> Body:
-    """The first stretch of data that is not dwarfed by a later one, as a preamble would be."""
+    """The first stretch of data that is no preamble: not dwarfed by one under other names."""
     stretches = _stretches(rows)
     if not stretches:
         widest = Counter(len(row.filled) for row in rows).most_common(1)[0][0]
         return Body(0, next(row.filled for row in rows if len(row.filled) == widest), {})
     bodies = [_pattern(rows, stretch) for stretch in stretches]
     sizes = [len(at) * len(body.columns) for at, body in zip(stretches, bodies, strict=True)]
-    largest = bodies[sizes.index(max(sizes))]
-    for stretch, body, size in zip(stretches, bodies, sizes, strict=True):
-        above = rows[stretch[0] - 1] if stretch[0] else None
-        headed = above is not None and len(above.filled) >= max(2, len(body.columns) - 1)
+    heads = [list(filter(None, rows[at[0] - 1].cells)) if at[0] else [] for at in stretches]
+    largest = sizes.index(max(sizes))
+    for at, (stretch, body) in enumerate(zip(stretches, bodies, strict=True)):
+        headed = len(heads[at]) >= max(2, len(body.columns) - 1)
+        if at == largest or (headed and heads[at] == heads[largest]):
+            break
         # Pairs of a key and a value are details of the export, not a table.
         details = len(body.columns) <= 2 and len(body.values) < 2
-        substantial = size >= max(sizes) / 4 or (headed and len(stretch) >= 5)
-        if body is largest or (substantial and len(stretch) > 1 and not details):
-            return body
-    return largest
+        substantial = sizes[at] >= max(sizes) / 4 or (headed and len(stretch) >= 5)
+        if substantial and len(stretch) > 1 and not details:
+            break
+    return body
 
 
 def _stretches(rows: list[Row]) -> list[list[int]]:

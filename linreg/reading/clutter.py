@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from linreg.reading.grid import Layout, as_text, columns_of, stacked, unstacked
+from linreg.reading.grid import Layout, stacked, unstacked
 from linreg.reading.numbers import plain_signs
 from linreg.reading.spellings import COMMENT, DATE, GAP, INFINITY, NUMBER, RULE
 
@@ -35,7 +35,7 @@ def mark_rows(raw: pl.DataFrame, cells: pl.DataFrame, layout: Layout) -> pl.Data
     if not len(rows):
         return MARKS.to_frame()
     odd = cells[rows]
-    text = as_text(odd)
+    text = stacked(odd.cast(pl.String), odd.columns).str.strip_suffix(".0")
 
     def where(found: pl.Series) -> NDArray[np.bool_]:
         return found.fill_null(False).to_numpy().reshape(odd.width, -1)
@@ -57,7 +57,7 @@ def mark_rows(raw: pl.DataFrame, cells: pl.DataFrame, layout: Layout) -> pl.Data
     heading &= (labels == 0) | ~(repeats | waiting)
     tests = {
         EMPTY: (filled == where(text.str.contains(RULE))).all(0),
-        HEADER: _repeats_header(text, filled, layout) & is_word.any(0),
+        HEADER: _repeats_header(text, odd.width, layout) & is_word.any(0),
         REMARK: (where(text.str.contains(COMMENT))[0] & is_word[0] & (wide | bool(layout.values)))
         | (hashed & (count == 1) & bool(layout.values)),
         _HEADING: heading & (labels == 0),
@@ -85,13 +85,13 @@ def _suspects(cells: pl.DataFrame, layout: Layout) -> NDArray[np.bool_]:
     if not layout.values:
         return np.ones(cells.height, dtype=bool)
     dtypes = cells.dtypes
-    witness = cells.to_series(min(layout.values, key=lambda at: dtypes[at] == pl.String))
-    if witness.dtype == pl.String:
-        suspect = witness.cast(pl.Float64, strict=False).is_null()
+    column = cells.to_series(min(layout.values, key=lambda at: dtypes[at] == pl.String))
+    if column.dtype == pl.String:
+        suspect = column.cast(pl.Float64, strict=False).is_null()
         rows = suspect.arg_true()
-        suspect = suspect.scatter(rows, ~_is_value(witness.gather(rows)))
+        suspect = suspect.scatter(rows, ~_is_value(column.gather(rows)))
     else:
-        suspect = witness.is_null()
+        suspect = column.is_null()
     first = cells.to_series(0)
     if first.dtype == pl.String:
         suspect |= first.str.contains("^[#/%]")
@@ -112,10 +112,8 @@ def _ragged(raw: pl.DataFrame, cells: pl.DataFrame, layout: Layout) -> NDArray[n
     return ragged
 
 
-def _repeats_header(
-    text: pl.Series, filled: NDArray[np.bool_], layout: Layout
-) -> NDArray[np.bool_]:
-    width, height = filled.shape
+def _repeats_header(text: pl.Series, width: int, layout: Layout) -> NDArray[np.bool_]:
+    height = len(text) // width
     repeats = np.zeros(height, dtype=bool)
     written = text.str.to_lowercase().fill_null("")
     for header in layout.headers:
@@ -127,9 +125,7 @@ def _repeats_header(
 def cells_beside(raw: pl.DataFrame, layout: Layout) -> tuple[int, str] | None:
     """The first row with something outside the table's columns, and what that is."""
     inside = set(map(str, layout.positions))
-    outside = [key for key in columns_of(raw, pl.String) if key not in inside]
-    if not outside:
-        return None
+    outside = [key for key in raw.columns if key not in inside]
     text = stacked(raw, outside)
     found = (~text.str.strip_chars().str.contains(f"^$|{RULE}")).arg_true()
     return (found[0] % raw.height, text[found[0]].strip()) if len(found) else None
@@ -148,7 +144,7 @@ def sift(marks: pl.DataFrame, row_count: int, titled: bool) -> pl.DataFrame:
     empty, headers = set(marked(EMPTY)), marked(HEADER)
     # In a file with a blank line after every row, blank lines part nothing.
     parting = empty if len(empty) < max(4, row_count / 2 - 1) else set()
-    titles, found = set(marked(_LONE_LABEL, TITLE, REMARK)), dict[int, str]()
+    titles, found = set(marked(_LONE_LABEL, _HEADING, TITLE, REMARK)), dict[int, str]()
     continued = set(marks.filter(pl.col("text").str.contains(_CONTINUED))["row"])
     for row in marked(HEADER, _HEADING, _LABELLED_HEADING):
         start = row

@@ -16,7 +16,6 @@ MAX_BYTES = 2**30
 """The most that is read into memory, and the most that a compressed file may expand to."""
 MAX_COLUMNS = 20_000
 
-
 Origin = Path | bytes
 Format = Literal["text", "gzip", "workbook", "parquet"]
 

@@ -8,15 +8,12 @@ import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
-from linreg.base.threads import in_threads
 from linreg.base.values import Kind, Style
 from linreg.reading.dates import MOMENT, dates_from_numbers, parse_dates
 from linreg.reading.grid import stacked, unstacked
 from linreg.reading.numbers import parse_numbers
 from linreg.reading.spellings import SHEET_ERROR
 from linreg.reading.table import Column
-
-_TALL = 200_000
 
 Merges = Mapping[str, Mapping[str, str]]
 """For each column, the spellings of a label that give way to another."""
@@ -67,7 +64,7 @@ def to_pandas(
     numbers = {key: column.name for key, column in pairs if column.kind == "number"}
     matrix = np.empty((len(rows), 0))
     if numbers:
-        matrix = _matrix(typed[list(numbers)])
+        matrix = typed[list(numbers)].to_numpy(order="fortran", writable=True)
     if len(numbers) == len(columns):
         return pd.DataFrame(matrix, rows, list(numbers.values()), copy=False)
     others = {
@@ -79,20 +76,6 @@ def to_pandas(
     }
     arrays = {**dict(zip(numbers.values(), matrix.T, strict=True)), **others}
     return pd.DataFrame({column.name: arrays[column.name] for column in columns}, rows, copy=False)
-
-
-def _matrix(numbers: pl.DataFrame) -> NDArray[np.float64]:
-    if numbers.height < _TALL:
-        return numbers.to_numpy(order="fortran", writable=True)
-    # Most of this copy's time is page faults, and NumPy asks the system for huge pages.
-    matrix = np.empty(numbers.shape, order="F")
-
-    def fill(at: int) -> None:
-        chunks = numbers.to_series(at).get_chunks()
-        np.concatenate([chunk.to_numpy() for chunk in chunks], out=matrix[:, at])
-
-    list(in_threads(fill, range(numbers.width)))
-    return matrix
 
 
 def _categorical(labels: pl.Series, merges: Mapping[str, str]) -> pd.Categorical:

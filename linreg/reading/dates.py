@@ -95,8 +95,8 @@ def _time_of_day() -> pl.Expr:
         pl.col(name).str.replace(",", ".").cast(pl.Float64).fill_null(0)
         for name in ("hour", "minute", "second", "zone_hours", "zone_minutes")
     )
-    half = pl.col("half")
-    hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    half = pl.col("half").replace_strict({"am": 0, "pm": 12}, default=None)
+    hours = (hour % 12 + half).fill_null(hour)
     west = pl.col("zone_hours").str.starts_with("-")
     zone = 60 * zone_hours + pl.when(west).then(-zone_minutes).otherwise(zone_minutes)
     seconds = (60 * hours + minute - zone) * 60 + second

@@ -67,11 +67,10 @@ def default_inputs(source: Source, target: str) -> tuple[list[str], dict[str, st
         elif gaps > _MOST_GAPS and gaps * source.row_count > 1.5:
             left_out[name] = f"its gaps would cost {gaps:.0%} of the rows"
     if len(left_out) == len(names) > 0:
-        gappy = [
-            name for name in names if left_out[name] not in (IDENTIFIER, CONSTANT, FREE_TEXT, EMPTY)
-        ]
-        if gappy or len(names) == 1:
-            del left_out[min(gappy or names, key=profile.__getitem__)]
+        useless = (IDENTIFIER, CONSTANT, FREE_TEXT, EMPTY)
+        usable = [name for name in names if left_out[name] not in useless or len(names) == 1]
+        if usable:
+            del left_out[min(usable, key=profile.__getitem__)]
     return [name for name in names if name not in left_out], left_out
 
 
@@ -80,10 +79,7 @@ def _profile(source: Source, names: list[str], target: str | None) -> dict[str, 
 
     Numbers and dates are counted only up to 2, and gaps too few to matter may count as none.
     """
-    if isinstance(source, Scan):
-        profile = _known_from_scan(source, names, target)
-    else:
-        profile = dict.fromkeys(_plainly_usable(source, names), (0.0, 2))
+    profile = _known(source, names, target)
     rest = [name for name in names if name not in profile]
     if not rest:
         return profile
@@ -91,9 +87,7 @@ def _profile(source: Source, names: list[str], target: str | None) -> dict[str, 
     seen: dict[str, set[object]] = {name: set() for name in rest}
     for part in source.parts(rest if target is None else [*rest, target]):
         frame = part()
-        used = (
-            np.ones(len(frame), dtype=bool) if target is None else frame[target].notna().to_numpy()
-        )
+        used = frame[target].notna().to_numpy() if target else np.ones(len(frame), dtype=bool)
         rows += int(used.sum())
         for name in rest:
             column = frame[name]
@@ -108,29 +102,21 @@ def _profile(source: Source, names: list[str], target: str | None) -> dict[str, 
     return profile | {name: (gaps[name] / max(rows, 1), len(seen[name])) for name in rest}
 
 
-def _plainly_usable(source: Source, names: list[str]) -> list[str]:
-    """The numeric columns that a look at a few rows shows to vary and to have few gaps."""
+def _known(source: Source, names: list[str], target: str | None) -> dict[str, tuple[float, int]]:
+    """The profile of the columns with few gaps that need no pass over all rows."""
+    if isinstance(source, Scan):
+        most_gaps = _MOST_GAPS * (source.row_count - (source.gaps[target] if target else 0))
+        full = (name for name in names if source.gaps[name] <= most_gaps)
+        return {name: (0.0, source.distinct[name]) for name in full if name in source.distinct}
     if not isinstance(source, Table) or not source.row_count:
-        return []
+        return {}
     numeric = [name for name in names if source.columns[name].kind == "number"]
     # A stride could fall in step with periodic gaps; multiples of the golden ratio cannot.
     rows = np.arange(_SAMPLE_ROWS) * 0.6180339887498949 % 1 * source.row_count
     frame = source.frame[numeric] if len(numeric) == 1 else source.frame
     values = frame.take(np.unique(rows.astype(int)))[numeric].to_numpy()
     varies = values.min(axis=0) < values.max(axis=0)
-    return [name for name, plain in zip(numeric, varies, strict=True) if plain]
-
-
-def _known_from_scan(
-    source: Scan, names: list[str], target: str | None
-) -> dict[str, tuple[float, int]]:
-    """The profile of columns that need no further pass over the files."""
-    most_gaps = _MOST_GAPS * (source.row_count - (source.gaps[target] if target else 0))
-    full = [name for name in names if source.gaps[name] <= most_gaps]
-    counts = {name: source.label_counts[name] for name in full if name in source.label_counts}
-    first = source.parts([name for name in full if name not in counts])[0]()
-    counts |= {str(name): 2 for name, cells in first.items() if cells.min() < cells.max()}
-    return {name: (0.0, count) for name, count in counts.items()}
+    return {name: (0.0, 2) for name, plain in zip(numeric, varies, strict=True) if plain}
 
 
 def _first_cells(source: Source, name: str, most: int) -> pd.Series:

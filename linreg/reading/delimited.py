@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ from linreg.reading.quotes import LONGEST_CELL, first_doubt, quoted_cells, stric
 _HEAD_BYTES = 2**14
 _MOST_HEAD_LINES = 5_000
 _LONGEST_LINE = 2**24
-_SPARE_COLUMNS = 4
+_EXTRA_COLUMNS = 4
 _HIDDEN_POINT = "\x1e"
 _LINE_END = re.compile(rb"\r+\n?")
 
@@ -48,7 +48,7 @@ class Span:
             with content.opened(self.origin) as file:
                 file.seek(self.start)
                 data = file.read(self.size)
-        separator, width = self.dialect.separator, self.width + _SPARE_COLUMNS
+        separator, width = self.dialect.separator, self.width + _EXTRA_COLUMNS
         if separator != SPACES:
             data = strictly_quoted(data, self.dialect)
         if self.encoding != "utf-8":
@@ -61,31 +61,26 @@ class Span:
             with suppress(pl.exceptions.PolarsError):
                 return _parse_floats(data, separator, self.width, floats, decimal)
         try:
-            return _parse(data, separator, [pl.String] * width, ragged=True)
+            return _parse(data, separator, [pl.String] * width)
         except pl.exceptions.PolarsError as error:
             content.decode(data, "utf-8")
             raise InputError(f"The file does not split into cells: {error}.") from None
 
 
-def _parse(
-    data: bytes,
-    separator: str,
-    dtypes: Sequence[type[pl.DataType]],
-    ragged: bool,
-    comma: bool = False,
-) -> pl.DataFrame:
+def _parse(data: bytes, separator: str, dtypes: Sequence[Any], decimal: str = ".") -> pl.DataFrame:
+    ragged = pl.Float64 not in dtypes
     # Polars takes text that begins with "x^" for a zlib stream.
-    padding = data.startswith(b"x")
+    padding = b"\n" if data.startswith(b"x") else b""
     return pl.read_csv(
-        b"\n" + data if padding else data,
+        padding + data,
         has_header=False,
         separator=separator,
         schema={str(position): dtype for position, dtype in enumerate(dtypes)},
-        decimal_comma=comma,
+        decimal_comma=decimal == ",",
         truncate_ragged_lines=ragged,
         missing_columns="insert",
         extra_columns="ignore" if ragged else "raise",
-    ).slice(padding)
+    ).slice(len(padding))
 
 
 def _parse_floats(
@@ -94,10 +89,10 @@ def _parse_floats(
     """Parse numbers on the way in. Fails on any surprise, so that text rules can judge it."""
     dtypes = [pl.Float64 if position in floats else pl.String for position in range(width)]
     if decimal == "." or b"." not in data:
-        return _parse(data, separator, dtypes, ragged=False, comma=decimal == ",")
+        return _parse(data, separator, dtypes, decimal)
     # With decimal commas Polars still reads 1.200 as 1.2, so points are hidden from it.
     hidden = data.replace(b".", _HIDDEN_POINT.encode())
-    cells = _parse(hidden, separator, dtypes, ragged=False, comma=True)
+    cells = _parse(hidden, separator, dtypes, decimal)
     text = pl.col(columns_of(cells, pl.String))
     return cells.with_columns(text.str.replace_all(_HIDDEN_POINT, ".", literal=True))
 
@@ -146,17 +141,18 @@ def _spans(first: Span, part_bytes: int, settings: dict[str, str]) -> Iterator[S
         while data := _whole_rows(
             file, start, min(part_bytes, foot - start) if start < foot else part_bytes, dialect
         ):
-            if "encoding" not in settings and not data.isascii():
-                settings["encoding"] = content.detect_encoding(_foreign_lines(data))
-            encoding = settings.get("encoding", "utf-8") if first.encoding == "" else first.encoding
+            encoding = first.encoding or _encoding(data, settings)
             yield replace(first, start=start, size=len(data), encoding=encoding, data=data)
             start += len(data)
 
 
-def _foreign_lines(data: bytes) -> bytes:
-    """Whole lines from the first that is not ASCII, which are what shows the encoding."""
-    first = int(np.argmax(np.frombuffer(data, np.uint8) > 127))
-    return data[data.rfind(b"\n", 0, first) + 1 : data.find(b"\n", first + 2**16) + 1 or None]
+def _encoding(data: bytes, settings: dict[str, str]) -> str:
+    """The file's encoding. The first lines that are not ASCII settle it, in `settings`."""
+    if "encoding" not in settings and not data.isascii():
+        first = int(np.argmax(np.frombuffer(data, np.uint8) > 127))
+        start, end = data.rfind(b"\n", 0, first) + 1, data.find(b"\n", first + 2**16) + 1
+        settings["encoding"] = content.detect_encoding(data[start : end or None])
+    return settings.get("encoding", "utf-8")
 
 
 def _head(origin: Origin, least_rows: int) -> bytes:
@@ -195,9 +191,7 @@ def open_delimited(
         origin = _LINE_END.sub(b"\n", content.decode(data, settings["encoding"]).encode())
         encoding = "utf-8"
     head = _head(origin, options.header_row or 0)
-    if not settings and not head.isascii():
-        settings["encoding"] = content.detect_encoding(head)
-    head_encoding = encoding or settings.get("encoding", "utf-8")
+    head_encoding = encoding or _encoding(head, settings)
     text = content.decode(head, head_encoding).removeprefix("\ufeff")
     content.check_is_text(text)
     dialect = find_dialect(text.replace("\r", ""), options.separator, known)

@@ -130,22 +130,20 @@ def _find_separator(lines: list[str], known: Collection[str]) -> str:
     ]
     # Numbers among the words of a label must not outvote a separator that every line agrees on.
     steady = [sign for sign in present if sign != SPACES and trials[sign].agreeing == 1]
-    if good == [SPACES] and steady and trials[steady[0]].headed:
-        return steady[0]
-    headed = [sign for sign in good if trials[sign].headed]
-    if good and good[0] not in (",", SPACES):
-        return next((sign for sign in headed if sign in steady), good[0])
-    if headed:
-        return headed[0]
+    preferred = [
+        *(sign for sign in steady if trials[sign].headed and (sign in good or good == [SPACES])),
+        *(sign for sign in good if sign not in (",", SPACES) or trials[sign].headed),
+    ]
+    if preferred:
+        return preferred[0]
     shapes = [shape(line) for line in lines]
     named = len(shapes) > 1 and shapes[0] not in VALUES
     if set(shapes) == {"date"} or (named and set(shapes[1:]) <= {*VALUES, "gap"}):
         return unused
     if good and (good[0] != SPACES or best > len(lines) / 3):
         return good[0]
-    return next(
-        (sign for sign in present if sign != SPACES and trials[sign].agreeing > 0.5), unused
-    )
+    common = (sign for sign in present if sign != SPACES and trials[sign].agreeing > 0.5)
+    return next(common, unused)
 
 
 def _aligned_dialect(lines: list[str]) -> Dialect:
@@ -173,8 +171,8 @@ def _aligned_dialect(lines: list[str]) -> Dialect:
 
 def _gutters(lines: list[str]) -> tuple[int, ...]:
     """The first position of each stretch that is blank in every line."""
-    inked = np.zeros(max(map(len, lines)), dtype=bool)
+    occupied = np.zeros(max(map(len, lines)), dtype=bool)
     for line in lines:
-        inked[: len(line)] |= np.frombuffer(line.encode("utf-32-le"), np.uint32) != ord(" ")
-    inked = np.trim_zeros(inked, "b")
-    return tuple((np.flatnonzero(inked[:-1] & ~inked[1:]) + 1).tolist())
+        occupied[: len(line)] |= np.frombuffer(line.encode("utf-32-le"), np.uint32) != ord(" ")
+    occupied = np.trim_zeros(occupied, "b")
+    return tuple((np.flatnonzero(occupied[:-1] & ~occupied[1:]) + 1).tolist())

@@ -59,8 +59,9 @@ class Edge:
     rows: list[Row]
     numbers: Floats
     """One row for each of `rows`, and one column for each numeric column."""
-    add_up: Callable[[], tuple[Floats, Floats]]
-    """Each numeric column's sum and count over the whole table. This may read a large file."""
+    sums: Floats
+    counts: Floats
+    """Each numeric column's sum and count over the whole table."""
 
     def totals(self) -> list[int]:
         """The places of the outermost rows, if they summarise all the others.
@@ -68,18 +69,19 @@ class Edge:
         One of them must prove it by its arithmetic. The rest are labelled as summaries too, or
         are parts that add up to it, such as the regions below a country.
         """
-        count = len(self.rows)
-        for start in range(max(count - _MOST_SUMMARY_ROWS, 2), count):
+        count, sizes = len(self.rows), np.abs(self.numbers)
+        first = max(count - _MOST_SUMMARY_ROWS, 2)
+        large = (sizes > np.fmax.reduce(sizes[:first], initial=0)).any(axis=1)
+        for start in range(first, count):
             outer = range(start, count)
-            with np.errstate(all="ignore"):
-                sums = [at for at in outer if self._is_sum(start, [at])]
-                proven = [at for at in outer if at in sums or self._is_as_labelled(start, at)]
-                if not proven:
-                    continue
-                named = [at for at, word in self._words.items() if word == TOTAL or at > proven[0]]
-                parts = [at for at in outer if at not in proven and at not in named]
-                if not parts or (sums and self._is_sum(start, parts)):
-                    return list(outer)
+            sums = [at for at in outer if large[at] and self._is_sum(start, [at])]
+            proven = [at for at in outer if at in sums or self._is_as_labelled(start, at)]
+            if not proven:
+                continue
+            named = [at for at, word in self._words.items() if word == TOTAL or at > proven[0]]
+            parts = [at for at in outer if at not in proven and at not in named]
+            if not parts or (sums and self._is_sum(start, parts)):
+                return list(outer)
         return []
 
     @cached_property
@@ -94,17 +96,17 @@ class Edge:
                 found[places[0]] = word
         return found
 
-    def _inner(self, start: int) -> tuple[Floats, Floats]:
+    def inner(self, start: int) -> tuple[Floats, Floats]:
         """Sums and counts of the whole table but for the rows from `start` outwards."""
-        (sums, counts), outer = self.add_up(), self.numbers[start:]
-        return sums - np.nansum(outer, axis=0), counts - np.isfinite(outer).sum(axis=0)
+        outer = self.numbers[start:]
+        return self.sums - np.nansum(outer, axis=0), self.counts - np.isfinite(outer).sum(axis=0)
 
     def _is_as_labelled(self, start: int, at: int) -> bool:
         """Whether a row holds what its label says, to the digits that it shows."""
         word, label = self._words.get(at), " ".join(self.rows[at].words)
         if not (word and re.fullmatch(_ALONE.format(word.removeprefix("(?i)")), label)):
             return False
-        claimed, (sums, counts) = self.numbers[at], self._inner(start)
+        claimed, (sums, counts) = self.numbers[at], self.inner(start)
         given, inner = np.isfinite(claimed) & (claimed != 0), self.numbers[:start]
         unit, expected = np.minimum(_last_digit(claimed[None]), 1), sums / counts
         if word not in (TOTAL, _MEAN):
@@ -125,19 +127,25 @@ class Edge:
         A row marked by the word "total", or by lacking a label, may hold rates beside its sums.
         """
         claimed, inner = np.nansum(self.numbers[places], axis=0), self.numbers[:start]
-        unlabelled = not self.rows[places[0]].words and all(r.words for r in self.rows[:start])
+        unlabelled = _lacks_a_cell(self.rows[places[0]], self.rows[:start])
         marked = unlabelled or self._words.get(places[0]) == TOTAL
         needed = 0 if marked else np.count_nonzero(claimed) / 2
         times = np.abs(claimed) / np.fmax.reduce(np.abs(inner))
         # In a series that doubles, every row is about the sum of those before it.
         if not marked and (start < 3 or (times > 2.1).sum() <= needed):
             return False
-        (sums, counts), unit = self._inner(start), _last_digit(inner)
+        (sums, counts), unit = self.inner(start), _last_digit(inner)
         miss, size = np.abs(claimed - sums), np.abs(sums)
         rounding = np.where(times > 2.1, np.minimum(unit * np.sqrt(counts), 0.01 * size), 0)
         equal = (times > (1 if marked else 2.1)) & (miss <= rounding + 1e-12 * size)
         chance = np.prod((2 * miss + unit)[equal] / size[equal])
         return bool(equal.sum() > needed and chance < (0.02 if marked else 0.001))
+
+
+def _lacks_a_cell(row: Row, others: list[Row]) -> bool:
+    """Whether the row has a gap, such as for its label or date, where no other row has one."""
+    gaps = (at for at, shape in enumerate(row.shapes) if shape in ("blank", "gap"))
+    return any(all(other.cell(at) not in ("", row.cell(at)) for other in others) for at in gaps)
 
 
 def _last_digit(numbers: Floats) -> Floats:

@@ -15,6 +15,7 @@ from linreg.reading.spellings import GAP, INFINITY
 FACTS = pl.Schema({"column": pl.Int64, "fact": pl.String, "text": pl.String, "count": pl.Int64})
 """One row for each thing known about a column. `text` is an affix, a year, a label or the like."""
 NO_FACTS = FACTS.to_frame()
+_MONTH = r"^(?:0[1-9]|1[0-2])\.(?:19|20)[0-9]{2}$"
 
 
 @dataclass
@@ -105,22 +106,22 @@ def _size(number: pl.Expr) -> pl.Expr:
 
 
 def _survey_text(cells: pl.DataFrame) -> list[pl.DataFrame]:
-    if not cells.height:
-        return []
-    text = pl.col("text")
     # Bare numbers are most cells of most files, and are spared the full grammar.
-    is_bare = cells["text"].str.contains(r"^-?[0-9]+(?:[.,][0-9]+)?$")
-    bare, rest = cells.filter(is_bare), cells.filter(~is_bare)
-    doubtful = text.str.contains(DOUBTFUL)
-    month = text.str.contains(r"^(?:0[1-9]|1[0-2])\.(?:19|20)[0-9]{2}$")
+    is_bare = cells["text"].str.contains(r"^[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]{1,3})?$")
+    facts = _survey_bare(cells.filter(is_bare)) if is_bare.any() else []
+    return facts if is_bare.all() else facts + _survey_formatted(cells.filter(~is_bare))
+
+
+def _survey_bare(bare: pl.DataFrame) -> list[pl.DataFrame]:
+    text = pl.col("text")
+    bare = bare.with_columns(doubtful=text.str.contains(DOUBTFUL), month=text.str.contains(_MONTH))
+    doubtful, month = pl.col("doubtful"), pl.col("month")
     tests = {"number": text.is_not_null(), "month": month}
     tests["padded month"] = month & text.str.starts_with("0")
     for mark in ".,":
         tests[f"only {mark}"] = text.str.contains(mark, literal=True) & ~doubtful
         tests[f"doubtful {mark}"] = text.str.contains(mark, literal=True) & doubtful
-    facts = [_tally(bare, tests), _distinct(bare, "bare size", _written_size(text))]
-    rest = rest.group_by("column", "text", maintain_order=True).agg(pl.col("count").sum())
-    return facts + _survey_dressed(rest) if rest.height else facts
+    return [_tally(bare, tests), _distinct(bare, "bare size", _written_size(text))]
 
 
 def _written_size(digits: pl.Expr) -> pl.Expr:
@@ -128,15 +129,18 @@ def _written_size(digits: pl.Expr) -> pl.Expr:
     return _size(whole.cast(pl.Float64, strict=False))
 
 
-def _survey_dressed(cells: pl.DataFrame) -> list[pl.DataFrame]:
+def _survey_formatted(cells: pl.DataFrame) -> list[pl.DataFrame]:
+    cells = cells.group_by("column", "text", maintain_order=True).agg(pl.col("count").sum())
     cells = cells.hstack(take_apart(cells["text"]))
     text, digits, magnitude = map(pl.col, ["text", "digits", "magnitude"])
     number = pl.col(".") | pl.col(",") | text.str.contains(INFINITY)
     gap = ~number & text.str.contains(GAP)
     year = digits.str.contains("^(?:19|20)[0-9]{2}$")
     tests = {
+        "formatted": text.is_not_null(),
         "number": number,
         "gap": gap,
+        "word": ~number & ~gap,
         "flagged": number & pl.coalesce("flag", "letter").is_not_null(),
         "lettered": number & ~year & pl.col("letter").is_not_null(),
     }
@@ -145,23 +149,25 @@ def _survey_dressed(cells: pl.DataFrame) -> list[pl.DataFrame]:
         exponent = pl.col("exponent").is_not_null()
         tests[f"only {mark}"] = (pl.col(mark) & ~pl.col(other)) | (either & exponent)
         tests[f"doubtful {mark}"] = either & ~exponent
-    numbers = cells.filter(number)
+    words = cells.filter(~number, ~gap).select("column", "text", "count")
+    facts = [_tally(cells, tests), *_survey_words(words)]
+    if not (numbers := cells.filter(number)).height:
+        return facts
     currency = pl.col("affix").str.strip_chars_end(".").str.strip_suffix(magnitude)
     currency = currency.str.strip_prefix(magnitude).str.strip_chars_start(".")
     affix = pl.when(magnitude.is_null()).then("affix").otherwise(currency)
     return [
-        _tally(cells, tests),
+        *facts,
         _distinct(numbers, "affix", affix.replace("", None)),
         _distinct(numbers, "magnitude", magnitude),
         _distinct(numbers.filter(magnitude.is_null()), "bare size", _written_size(digits)),
         _distinct(numbers.drop_nulls("magnitude"), "size", _written_size(digits)),
-        *_survey_words(cells.filter(~number, ~gap).select("column", "text", "count")),
     ]
 
 
 def _survey_words(words: pl.DataFrame) -> list[pl.DataFrame]:
     text, dmy, mdy, ymd = map(pl.col, ["text", *ORDERS])
-    facts = [_tally(words, {"word": text.is_not_null()})]
+    facts = []
     if (dates := words.filter(text.str.contains(r"[0-9]{2}"))).height:
         dates = dates.hstack(readings(dates["text"]))
         dates = dates.filter(pl.coalesce(dmy, mdy, ymd).is_not_null())

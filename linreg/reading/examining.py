@@ -12,7 +12,7 @@ from linreg.reading.clutter import EMPTY, cells_beside, mark_rows
 from linreg.reading.convert import Merges, convert, row_index, to_pandas
 from linreg.reading.dates import parse_iso
 from linreg.reading.evidence import FACTS, NO_FACTS, counted, long_form, survey, survey_parsed
-from linreg.reading.gap_codes import extremes_of, looks_like_code
+from linreg.reading.gap_codes import extremes_of
 from linreg.reading.grid import Block, Layout, columns_of, stacked, table_cells
 from linreg.reading.spellings import GAP
 from linreg.reading.table import Column
@@ -20,6 +20,7 @@ from linreg.reading.table import Column
 MOST_LABELS = 5_000
 """A column with more different labels than this is free text, and is left as it is written."""
 
+_MEASURES = np.dtype([("low", float), ("high", float), ("sum", float), ("count", int)])
 _STRAYS = pl.Schema({"column": pl.Int64, "row": pl.Int64, "text": pl.String})
 
 
@@ -51,8 +52,7 @@ class Job:
         return raw, table_cells(raw, self.layout.positions), decimal
 
     def kept(self, height: int) -> NDArray[np.int64]:
-        rows = np.arange(height)
-        return np.delete(rows, self.dropped) if len(self.dropped) else rows
+        return np.delete(np.arange(height), self.dropped)
 
     def part(self, merges: Merges, names: Sequence[str]) -> pd.DataFrame:
         places = {column.name: at for at, column in enumerate(self.columns)}
@@ -76,8 +76,8 @@ class Findings:
     facts: pl.DataFrame
     strays: pl.DataFrame
     """The first few cells of each column that should be values, and are not."""
-    ranges: NDArray[np.float64]
-    """Each column's lowest and highest number, apart from codes for a gap."""
+    measures: NDArray[np.void]
+    """Each column's `count` of values, their `sum`, and `low` and `high` apart from gap codes."""
     typed: pl.DataFrame | None
 
 
@@ -97,18 +97,12 @@ def examine(job: Job, keep: bool, first_time: bool = False) -> Findings:
     cells = _with_iso_dates(_only(cells, rows), job.columns)
     typed = convert(cells, job.columns)
     strays = _strays(cells, typed, rows)
-    ranges, codes = _ranges(typed)
+    measures, codes = _measure(typed)
     beside = cells_beside(_only(raw, rows), job.layout) if raw.width > cells.width else None
     labels = _labels(typed)
     stray_counts = dict(strays["column"].cast(pl.String).value_counts().iter_rows())
-    facts = [
-        survey(cells, skip=set(labels["column"])),
-        parsed,
-        labels,
-        codes,
-        counted(list(stray_counts), "stray", stray_counts.values()),
-        *([] if keep else [_gaps(typed)]),
-    ]
+    stray_facts = counted(list(stray_counts), "stray", stray_counts.values())
+    facts = [survey(cells, skip=set(labels["column"])), parsed, labels, codes, stray_facts]
     return Findings(
         job,
         raw.height,
@@ -116,7 +110,7 @@ def examine(job: Job, keep: bool, first_time: bool = False) -> Findings:
         (int(rows[beside[0]]), beside[1]) if beside else None,
         pl.concat(facts),
         strays.group_by("column").head(3) if strays.height else strays,
-        ranges,
+        measures,
         typed if keep else None,
     )
 
@@ -126,10 +120,8 @@ def _only(cells: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:
 
 
 def _with_iso_dates(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
-    keys = (
-        key for key, column in zip(cells.columns, columns, strict=True) if column.kind == "date"
-    )
-    parsed = [parse_iso(cells[key]) for key in keys if cells[key].dtype == pl.String]
+    pairs = zip(cells.get_columns(), columns, strict=True)
+    parsed = [parse_iso(c) for c, column in pairs if column.kind == "date" and c.dtype == pl.String]
     dates = [column for column in parsed if column is not None]
     return cells.with_columns(dates) if dates else cells
 
@@ -139,13 +131,10 @@ def _strays(cells: pl.DataFrame, typed: pl.DataFrame, rows: NDArray[np.int64]) -
     keys = [key for key, before, after in pairs if before == pl.String and after != pl.String]
     if not keys:
         return _STRAYS.to_frame()
-    lost = (stacked(cells, keys).is_not_null() & _are_null(typed, keys)).arg_true()
+    unread = pl.concat([column.is_null() for column in typed[keys]], rechunk=True)
+    lost = (stacked(cells, keys).is_not_null() & unread).arg_true()
     found = long_form(cells, keys)[lost].with_columns(row=rows[lost.to_numpy() % max(len(rows), 1)])
     return found.filter(~pl.col("text").str.contains(GAP)).select(_STRAYS.names())
-
-
-def _are_null(typed: pl.DataFrame, keys: list[str]) -> pl.Series:
-    return pl.concat([column.is_null() for column in typed[keys]], rechunk=True)
 
 
 def _labels(typed: pl.DataFrame) -> pl.DataFrame:
@@ -158,18 +147,15 @@ def _labels(typed: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(facts)
 
 
-def _gaps(typed: pl.DataFrame) -> pl.DataFrame:
-    gaps = typed.with_columns(pl.col(pl.Float64).fill_nan(None)).null_count()
-    return counted(typed.columns, "missing", gaps.row(0))
-
-
-def _ranges(typed: pl.DataFrame) -> tuple[NDArray[np.float64], pl.DataFrame]:
-    ranges, codes = np.full((typed.width, 2), [np.inf, -np.inf]), []
+def _measure(typed: pl.DataFrame) -> tuple[NDArray[np.void], pl.DataFrame]:
+    """Each column's measures, and the facts about its codes for a gap."""
+    measures, facts = [], []
     for at, column in enumerate(typed.get_columns()):
-        if column.dtype == pl.Float64 and column.null_count() < len(column):
-            ranges[at] = column.min(), column.max()
-            if any(map(looks_like_code, ranges[at].tolist())):
-                found = extremes_of(column.to_numpy())
-                ranges[at] = found.low, found.high
-                codes += [(at, "code", repr(code), count) for code, count in found.codes.items()]
-    return ranges, pl.DataFrame(codes, schema=FACTS, orient="row")
+        if column.dtype == pl.String:
+            measures.append((np.inf, -np.inf, 0.0, column.count()))
+            continue
+        values = column.drop_nans() if column.dtype == pl.Float64 else column.to_physical()
+        low, high, codes = extremes_of(values)
+        measures.append((low, high, float(values.sum()), values.count()))
+        facts += [(at, "code", repr(code), count) for code, count in codes.items()]
+    return np.array(measures, _MEASURES), pl.DataFrame(facts, schema=FACTS, orient="row")

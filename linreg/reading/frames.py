@@ -13,17 +13,9 @@ from linreg.base.values import Style
 from linreg.reading.convert import Merges, to_pandas
 from linreg.reading.grid import Block, Grid, Loaded
 from linreg.reading.meaning import given_for
-from linreg.reading.names import match_name, pair_names
 from linreg.reading.notes import report
 from linreg.reading.options import ReadOptions
-from linreg.reading.stored import (
-    SAMPLE_ROWS,
-    as_floats,
-    cells_of,
-    names_of,
-    stored_kind,
-    stored_layout,
-)
+from linreg.reading.stored import SAMPLE_ROWS, as_floats, cells_of, names_of, stored_layout
 from linreg.reading.study import Study, study
 from linreg.reading.table import Column, Table
 
@@ -75,25 +67,22 @@ def by_dtypes(
     notes, styles, merge_labels = _remembered(given.attrs.get(_KEY))
     options = options if merge_labels else replace(options, merge_labels=False)
     names = names_of(given.columns)
-    kinds = stored_layout(names, given.dtypes.tolist(), first_row=0).stored or {}
+    layout = stored_layout(names, given.dtypes.tolist(), first_row=0)
     frame = given.copy(deep=False)
     frame.attrs = {}
     if names != frame.columns.tolist():
         frame.columns = pd.Index(names)
     if not (frame.index.dtype.kind in "iu" and frame.index.is_unique and not frame.index.hasnans):
         frame.index = pd.RangeIndex(len(frame))
-    models = {key: like[trained] for key, trained in pair_names(like, names).items()}
-    wanted = {key: column.kind for key, column in models.items()}
-    wanted |= {match_name(key, names): kind for key, kind in options.kinds.items()}
-    columns, untyped = {}, []
-    for key in names:
-        style = models[key].style if key in models else styles.get(key, _PLAIN)
-        columns[key] = Column(key, kinds[key] or "category", style)
-        coded = options.gap_codes or (key in models and style.gap_codes)
-        if kinds[key] != "number" or wanted.get(key, "number") != "number" or coded:
-            untyped.append(key)
-    chosen = replace(options, kinds={key: wanted[key] for key in untyped if key in wanted})
-    return Table(name, frame, columns, notes, options), untyped, chosen
+    known, stored = given_for(layout, options, like), layout.stored or {}
+    columns, untyped = {}, {}
+    for key, kind, trained in zip(names, known.kinds, known.styles, strict=True):
+        columns[key] = Column(key, stored[key] or "category", trained or styles.get(key, _PLAIN))
+        coded = options.gap_codes or (trained and trained.gap_codes)
+        if coded or not stored[key] == kind == "number":
+            untyped[key] = kind
+    chosen = replace(options, kinds={key: kind for key, kind in untyped.items() if kind})
+    return Table(name, frame, columns, notes=notes, options=options), list(untyped), chosen
 
 
 def cells_to_type(frame: pd.DataFrame, options: ReadOptions) -> pl.DataFrame:
@@ -114,19 +103,18 @@ def studied(
 ) -> tuple[Table, Study, Merges]:
     """Put the named columns through the same typing as a file's. `keep` if the table has rows."""
     layout = stored_layout(names, table.frame.dtypes[names], first_row=0)
-    given = given_for(names, options, like, layout.stored or {})
+    given = given_for(layout, options, like)
     found = study([Grid(layout, blocks[0].load().head(SAMPLE_ROWS), blocks)], given, keep)
-    told = report(found, options.merge_labels, table.frame.index if keep else None)
+    outcome, merges = report(found, options.merge_labels, table.frame.index if keep else None)
     columns = dict(table.columns)
     for column in found.columns:
-        if stored_kind(table.frame[column.name].dtype) == column.kind:
+        if layout.stored and layout.stored[column.name] == column.kind:
             codes = (*columns[column.name].style.gap_codes, *column.style.gap_codes)
             style = replace(columns[column.name].style, gap_codes=tuple(dict.fromkeys(codes)))
             column = replace(column, style=style)
         columns[column.name] = column
-    notes = tuple(dict.fromkeys((*table.notes, *told.notes)))
-    table = replace(table, labels_merged=told.labels_merged, doubts=tuple(found.notes))
-    return replace(table, columns=columns, notes=notes), found, told.merges
+    notes = tuple(dict.fromkeys((*table.notes, *outcome.notes)))
+    return replace(table, columns=columns, notes=notes, doubts=tuple(found.notes)), found, merges
 
 
 def _in_own_order(values: pd.Series, before: Any) -> pd.Series:

@@ -1,49 +1,30 @@
 """Values such as -999 that probably stand for a gap."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
 _NINES = re.compile(r"-9+(?:\.9+)?|9{2,}(?:\.9+)?|-[78]{3,}|-999\.25|-3276[78]")
-_ROUND = re.compile(r"-[1-9]0{2,}")
+_CODE = re.compile(rf"{_NINES.pattern}|-[1-9]0{{2,}}")
 
 
-@dataclass(frozen=True, slots=True)
-class Extremes:
-    """A column's range in one block, leaving aside extreme values that look like a code."""
-
-    low: float
-    high: float
-    codes: dict[float, int] = field(default_factory=dict)
-
-
-def looks_like_code(value: float) -> bool:
-    text = f"{value:.15g}"
-    return bool(_NINES.fullmatch(text) or _ROUND.fullmatch(text))
-
-
-def extremes_of(values: NDArray[np.float64]) -> Extremes:
+def extremes_of(values: pl.Series) -> tuple[float, float, dict[float, int]]:
+    """The lowest and highest value apart from codes, and how often each of those codes occurs."""
     codes: dict[float, int] = {}
-    while True:
-        low = float(np.fmin.reduce(values, initial=np.inf))
-        high = float(np.fmax.reduce(values, initial=-np.inf))
-        code = next(filter(looks_like_code, (low, high)), None)
+    while count := values.count():
+        low, high = np.array([values.min(), values.max()]).tolist()
+        code = next((end for end in (low, high) if _CODE.fullmatch(f"{end:.15g}")), None)
         if code is None:
-            return Extremes(low, high, codes)
-        others = values != code
-        codes[code], values = len(values) - int(others.sum()), values[others]
+            return low, high, codes
+        values = values.filter(values != code)
+        codes[code] = count - len(values)
+    return np.inf, -np.inf, codes
 
 
-def suspects(blocks: Iterable[Extremes]) -> dict[float, int]:
+def suspects(low: float, high: float, codes: Mapping[float, int]) -> dict[float, int]:
     """The codes that are repeated and stand well apart from a column's other values."""
-    low, high, codes = np.inf, -np.inf, Counter[float]()
-    for block in blocks:
-        low, high = min(low, block.low), max(high, block.high)
-        codes.update(block.codes)
     found = {}
     for code, count in sorted(codes.items()) if low <= high else ():
         distance = max(low - code, code - high)

@@ -74,7 +74,7 @@ class Grid:
     sheets: tuple[str, ...] = ()
 
 
-def table_cells(raw: pl.DataFrame, positions: Iterable[int], strip: bool = True) -> pl.DataFrame:
+def table_cells(raw: pl.DataFrame, positions: Iterable[int]) -> pl.DataFrame:
     """The columns at `positions`, renamed "0", "1" and so on, with null for a blank."""
     wanted = [str(position) for position in positions]
     cells = raw if wanted == raw.columns else raw[wanted]
@@ -82,7 +82,7 @@ def table_cells(raw: pl.DataFrame, positions: Iterable[int], strip: bool = True)
     if keys != wanted:
         cells = cells.rename(dict(zip(wanted, keys, strict=True)))
     text = columns_of(cells, pl.String)
-    if not strip or not text:
+    if not text:
         return cells
     written = stacked(cells, text)
     if not written.str.contains(r"^[\s\x00]|[\s\x00]$|^$").any():
@@ -98,11 +98,6 @@ def columns_of(cells: pl.DataFrame, dtype: type[pl.DataType]) -> list[str]:
 def stacked(cells: pl.DataFrame, keys: list[str]) -> pl.Series:
     """Columns end to end, so that a wide table costs one call and not one for each column."""
     return pl.concat(cells[keys].get_columns(), rechunk=True).alias("text")
-
-
-def as_text(cells: pl.DataFrame) -> pl.Series:
-    """All cells end to end, with parsed numbers spelled out again."""
-    return stacked(cells.cast(pl.String), cells.columns).str.strip_suffix(".0")
 
 
 def unstacked(values: pl.Series, keys: list[str]) -> list[pl.Series]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from linreg.reading.body import Body, Row, is_year, names_in_figures
 from linreg.reading.names import pair_names, tidy
@@ -13,14 +12,6 @@ _REMARK = re.compile(
     r"|(?i:deg ?[cf]|count|percent|units?|thousands?|millions?|[dmy]{2,4}(?:[-/.][dmy]{2,4})+)"
 )
 """A unit, a question or a code in brackets."""
-
-
-@dataclass(frozen=True)
-class Header:
-    row: Row
-    names: list[str]
-    rows: list[Row]
-    """Every row that belongs to the header, with the units and remarks under the names."""
 
 
 def find_header(rows: list[Row], body: Body, known: Collection[str]) -> Row | None:
@@ -34,8 +25,10 @@ def find_header(rows: list[Row], body: Body, known: Collection[str]) -> Row | No
     if not body.values:
         unnamed = known and all(re.fullmatch(r"column \d+", name) for name in known)
         return None if unnamed else next(r for r in rows if len(r.filled) >= len(body.columns))
-    solid = next((at for at in range(body.start, len(rows)) if body.fits(rows[at])), len(rows) - 1)
-    wide = [at for at in range(solid + 1) if _covers(rows[at], body)]
+    data_start = next(
+        (at for at in range(body.start, len(rows)) if body.fits(rows[at])), len(rows) - 1
+    )
+    wide = [at for at in range(data_start + 1) if _covers(rows[at], body)]
     named = [
         at
         for at in wide
@@ -48,7 +41,10 @@ def find_header(rows: list[Row], body: Body, known: Collection[str]) -> Row | No
         return top if top and _words(top, body) > (measured or 0) else None
     lowest = named[-1]
     paragraph = [rows[at] for at in named if rows[lowest].number - rows[at].number == lowest - at]
-    ranks = {row.number: _rank(row, body) for row in paragraph}
+    ranks = {
+        row.number: (_is_complete(row, body), not _is_remark(row, body), not row.has_values)
+        for row in paragraph
+    }
     best = max(reversed(paragraph), key=lambda row: ranks[row.number])
     # Of equals on top of each other the first has the names, unless it may be a key and its value.
     if _is_complete(best, body) and not len(body.columns) == len(body.values) == 2:
@@ -80,12 +76,8 @@ def _is_remark(row: Row, body: Body) -> bool:
     return remarks >= max(len(cells) / 2, 1) or row.cells[0].endswith(":")
 
 
-def _rank(row: Row, body: Body) -> tuple[bool, bool, bool]:
-    return _is_complete(row, body), not _is_remark(row, body), not row.has_values
-
-
-def complete_header(row: Row, rows: list[Row], body: Body) -> Header:
-    """The header's names, with help from a row of groups above it or of further names below."""
+def complete_header(row: Row, rows: list[Row], body: Body) -> tuple[list[str], list[Row]]:
+    """The names, with help from groups above or names below, and every row of the header."""
     names, members = list(map(tidy, row.cells)), [row]
     if row.is_comment:
         names[0] = re.sub(r"^(?:#+|//|%) ?(?!of\b)(?=.)", "", names[0])
@@ -96,8 +88,8 @@ def complete_header(row: Row, rows: list[Row], body: Body) -> Header:
             names, members = joined, [above, row]
     tiered = len(members) > 1 or all(is_year(row.cell(at)) for at in body.values)
     below = [other for other in rows if other.number > row.number and body.values]
-    solid = next((at for at, other in enumerate(below) if body.fits(other)), 0)
-    for at, other in enumerate(below[:solid]):
+    data_start = next((at for at, other in enumerate(below) if body.fits(other)), 0)
+    for at, other in enumerate(below[:data_start]):
         names += [""] * (len(other.cells) - len(names))
         only_labels = body.count(other, "blank") == len(body.values)
         if only_labels and tiered and not all(names[place] for place in other.filled):
@@ -105,7 +97,7 @@ def complete_header(row: Row, rows: list[Row], body: Body) -> Header:
         elif not _is_text(other, body):
             continue
         members = [*members[: members.index(row) + 1], *below[: at + 1]]
-    return Header(row, names, members)
+    return names, members
 
 
 def _is_text(row: Row, body: Body) -> bool:

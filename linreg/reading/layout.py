@@ -1,5 +1,6 @@
 """Finding the table among the first rows of a file."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import groupby
@@ -10,7 +11,7 @@ from linreg.base.words import clipped
 from linreg.reading.body import Body, Row, filled_rows, find_body, is_year, row_of
 from linreg.reading.content import check_width
 from linreg.reading.grid import Layout
-from linreg.reading.header import Header, complete_header, find_header
+from linreg.reading.header import complete_header, find_header
 from linreg.reading.names import unique_names
 from linreg.reading.options import SPACES, ReadOptions
 from linreg.reading.spellings import VALUES
@@ -46,18 +47,18 @@ def find_layout(
         named = None
     if named and separator == SPACES and named.cells[0] == "#" and not _fits_width(named, body):
         named = row_of(named.number, named.cells[1:])
-    header = complete_header(named, rows, body) if named else None
-    members = {row.number for row in header.rows} if header else set()
+    names, header = complete_header(named, rows, body) if named else ([], [])
+    members = {row.number for row in header}
     first_row = max(members) + 1 if header else _first_data_row(rows, body)
     data = [row for row in rows if row.number >= first_row]
-    layout = _columns(header, _own_rows(data, body), body, separator)
+    layout = _columns(names, header, _own_rows(data, body), body, separator)
     check_width(len(layout.names))
     left_out = (
         LeftOut(row.number, _UNDER if row.number in members else _ABOVE, clipped(row.text))
         for row in every_row
         if row.number < first_row and not (named and named.number == row.number)
     )
-    doubts = _doubts(header, every_row, first_row, body) if header_row is None and not known else []
+    doubts = _doubts(named, every_row, first_row, body) if header_row is None and not known else []
     return replace(
         layout,
         first_row=min([first_row, *options.keep_rows]),
@@ -69,9 +70,8 @@ def find_layout(
 
 def _fits_width(row: Row, body: Body) -> bool:
     """Split at spaces, a title has many cells too; a header has about as many as the data."""
-    return -1 <= row.filled[-1] - body.columns[-1] <= 0 or row.filled[-1] <= max(
-        body.values, default=0
-    )
+    last = row.filled[-1]
+    return -1 <= last - body.columns[-1] <= 0 or last <= max(body.values, default=0)
 
 
 def _commented_header(
@@ -81,8 +81,9 @@ def _commented_header(
     above = [row for row in every_row if row.number < _first_data_row(rows, body)]
     if not above or not above[-1].is_comment or (separator == SPACES and len(above) > 1):
         return None
-    width = len(above[-1].filled) - (separator == SPACES and above[-1].cells[0] == "#")
-    return above[-1] if width == len(body.columns) > 1 else None
+    marked = separator == SPACES and above[-1].cells[0] == "#"
+    names = above[-1].filled[1:] if marked else above[-1].filled
+    return above[-1] if len(names) == len(body.columns) > 1 else None
 
 
 def _first_data_row(rows: list[Row], body: Body) -> int:
@@ -104,9 +105,10 @@ def _own_rows(data: list[Row], body: Body) -> list[Row]:
     return own or data
 
 
-def _columns(header: Header | None, data: list[Row], body: Body, separator: str | None) -> Layout:
-    names, notes = list(header.names) if header else [], []
-    written = len(names)
+def _columns(
+    names: list[str], header: list[Row], data: list[Row], body: Body, separator: str | None
+) -> Layout:
+    written, notes = len(names), []
     extent = median_high(row.filled[-1] for row in data) + 1 if data else 0
     if header and separator and extent == written + 1 and _are_row_names(data):
         names, written = ["", *names], written + 1
@@ -118,25 +120,21 @@ def _columns(header: Header | None, data: list[Row], body: Body, separator: str 
         )
     width = max([len(names), *(row.filled[-1] + 1 for row in data)])
     names += [""] * (width - len(names))
-    fill = [0] * width
-    for row in data:
-        for position in row.filled:
-            fill[position] += 1
+    fill = Counter(position for row in data for position in row.filled)
     used = [position for position in range(width) if names[position] or fill[position]]
     if header:
         positions = _main_group(used, names, data, body)
+        while positions[1:] and not names[positions[-1]] and fill[positions[-1]] < len(data) / 2:
+            positions.pop()
     else:
-        written = median_high(map(len, (row.cells for row in data)))
-        positions = list(range(used[0], min(used[-1] + 1, max(written, used[0] + 1))))
-    while len(positions) > 1 and not names[positions[-1]] and fill[positions[-1]] < len(data) / 2:
-        if not header and fill[positions[-1]] and positions[-1] < written:
-            break
-        positions.pop()
-    padded = header is not None and written > positions[-1] + 1
+        written = median_high(len(row.cells) for row in data)
+        last = max((position for position in used if position < written), default=used[0])
+        positions = list(range(used[0], last + 1))
+    padded = bool(header) and written > positions[-1] + 1
     return Layout(
         names=tuple(unique_names([names[position] for position in positions])),
         positions=tuple(positions),
-        headers=tuple(tuple(map(row.cell, positions)) for row in (header.rows if header else ())),
+        headers=tuple(tuple(map(row.cell, positions)) for row in header),
         values=tuple(at for at, position in enumerate(positions) if position in body.values),
         overflow=positions[-1] + 1 if separator and not padded else None,
         aligned=separator == SPACES,
@@ -174,7 +172,7 @@ def _main_group(used: list[int], names: list[str], data: list[Row], body: Body) 
     return positions
 
 
-def _doubts(header: Header | None, rows: list[Row], first_row: int, body: Body) -> list[str]:
+def _doubts(header: Row | None, rows: list[Row], first_row: int, body: Body) -> list[str]:
     if header is None:
         above = [row for row in rows if row.number < first_row]
         if above and len(above[-1].filled) >= len(body.columns) > 1:
@@ -183,11 +181,11 @@ def _doubts(header: Header | None, rows: list[Row], first_row: int, body: Body) 
                 f"(“{clipped(' '.join(above[-1].cells))}”) names them, set it as the header row."
             ]
         return []
-    figures = [header.row.cell(at) for at in body.values if header.row.shape(at) == "number"]
+    figures = [header.cell(at) for at in body.values if header.shape(at) == "number"]
     alone = len(figures) == len(body.values) == 1 or len(figures) == len(body.columns)
     if figures and (alone or not all(map(is_year, figures))):
         return [
-            f"Row {header.row.number} is taken as the header although it holds numbers. "
+            f"Row {header.number} is taken as the header although it holds numbers. "
             "If it is data, set the header row to 0."
         ]
     if len(body.columns) == 1 and all("," in row.cells[0] for row in rows[1:]) and body.values:

@@ -3,12 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from linreg.base.values import TIME, DateOrder, Kind, Style
 from linreg.base.words import quoted
 from linreg.reading.dates import ORDERS, first_year_of
 from linreg.reading.evidence import Evidence
+from linreg.reading.grid import Layout
 from linreg.reading.names import match_name, pair_names
 from linreg.reading.options import ReadOptions
 from linreg.reading.spellings import CURRENCY, POWERS
@@ -26,25 +27,23 @@ class Given:
     styles: tuple[Style | None, ...]
     options: ReadOptions
     usual_decimal: str
-    shown: Mapping[str, Style] = field(default_factory=dict)
+    shown: Mapping[str, Style]
 
 
 def given_for(
-    names: Sequence[str],
-    options: ReadOptions,
-    like: Mapping[str, Column],
-    stored: Mapping[str, Kind | None],
-    separator: str | None = None,
+    layout: Layout, options: ReadOptions, like: Mapping[str, Column], separator: str | None = None
 ) -> Given:
+    names, stored = layout.names, layout.stored or {}
     models = {name: like[trained] for name, trained in pair_names(like, names).items()}
     kinds = {**stored, **{name: column.kind for name, column in models.items()}}
     kinds |= {match_name(name, names): kind for name, kind in options.kinds.items()}
     return Given(
-        tuple(names),
+        names,
         tuple(map(kinds.get, names)),
         tuple(models[name].style if name in models else None for name in names),
         options,
         usual_decimal="," if separator == ";" else ".",
+        shown=layout.shown,
     )
 
 

@@ -3,7 +3,9 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
 from linreg.base.errors import InputError
 from linreg.base.words import quoted
@@ -67,18 +69,11 @@ def pair_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
 
 def unique_names(names: Sequence[str]) -> list[str]:
     """Blank names become `column 3`, and a repeat of `x` becomes `x (2)`."""
-    taken = set(names)
-    if len(taken) == len(names) and "" not in taken:
-        return list(names)
-    copies: dict[str, int] = {}
-    result = []
+    written, result = set(names), dict[str, None]()
+    copies = defaultdict[str, Iterator[int]](lambda: count(2))
     for position, given in enumerate(names, 1):
         name = stem = given or f"column {position}"
-        if stem in copies or not given:
-            while name in taken:
-                copies[stem] = copies.get(stem, 1) + 1
-                name = f"{stem} ({copies[stem]})"
-        copies.setdefault(stem, 1)
-        taken.add(name)
-        result.append(name)
-    return result
+        while name in result or (name != given and name in written):
+            name = f"{stem} ({next(copies[stem])})"
+        result[name] = None
+    return list(result)

@@ -14,7 +14,6 @@ from linreg.reading.clutter import EMPTY, HEADER
 from linreg.reading.convert import row_index
 from linreg.reading.edges import SUMMARY
 from linreg.reading.examining import Job
-from linreg.reading.grid import table_cells
 from linreg.reading.names import pair_names
 from linreg.reading.opening import origins_of
 from linreg.reading.options import ReadOptions
@@ -49,16 +48,17 @@ def read_for_scoring(
         notes = _about(table.doubts, like, table.columns)
         yield NewRows(table.frame, partial(_labelled, lambda: source, table.frame), {}, notes)
         return
-    reading = read_through(origins_of(source), options or ReadOptions(), like, keep=False)
-    notes = _about(reading.found.notes, like, reading.columns)
-    for file in reading.found.files:
+    options = options or ReadOptions()
+    study, outcome, merges = read_through(origins_of(source), options, like, keep=False)
+    notes = _about(study.notes, like, study.by_name)
+    for file in study.files:
         unread = _unread_rows(file)
         for found in file.blocks:
             first = found.job.first_row
             inside = unread.filter(pl.col("row").is_between(first, first + found.height - 1))
             totals = inside.filter(pl.col("reason") == SUMMARY)["row"].to_numpy() - first
             job = replace(found.job, dropped=np.setdiff1d(found.job.dropped, totals))
-            typed = job.part(reading.told.merges, list(reading.columns))
+            typed = job.part(merges, list(study.by_name))
             if inside.height:
                 typed = typed.reindex(row_index(np.union1d(typed.index, inside["row"])))
             doubts = {
@@ -67,7 +67,7 @@ def read_for_scoring(
             doubts |= dict.fromkeys((totals + first).tolist(), f"looks like {SUMMARY}")
             if len(typed):
                 written = partial(_labelled, partial(_as_written, job, typed.index), typed)
-                yield NewRows(typed, written, doubts, notes, reading.options, file.layout.shown)
+                yield NewRows(typed, written, doubts, notes, outcome.options, file.layout.shown)
 
 
 def _about(
@@ -84,16 +84,14 @@ def _unread_rows(file: File) -> pl.DataFrame:
     missed = ~reason.is_in([EMPTY, HEADER])
     if len(file.layout.names) == 1:
         # With one column, an empty line is a gap, unless only empty lines follow it.
-        height = sum(found.height for found in file.blocks)
-        missed |= (reason == EMPTY) & (height - row > pl.len() - pl.int_range(pl.len()))
-    return file.left_out.filter(missed).select(row + file.blocks[0].job.first_row, reason)
+        missed |= (reason == EMPTY) & (file.last_row - row >= pl.len() - pl.int_range(pl.len()))
+    return file.left_out.filter(missed).select(row, reason)
 
 
 def _as_written(job: Job, rows: pd.Index) -> pd.DataFrame:
     if isinstance(job.block, RowGroup):
         return job.block.frame().iloc[:, list(job.layout.positions)]
-    cells = table_cells(job.block.load(), job.layout.positions, strip=False)
-    return cells[rows.to_numpy() - job.first_row].to_pandas()
+    return job.block.load()[rows.to_numpy() - job.first_row, list(job.layout.positions)].to_pandas()
 
 
 def _labelled(written: Callable[[], pd.DataFrame], typed: pd.DataFrame) -> pd.DataFrame:

@@ -2,8 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -14,11 +13,11 @@ from linreg.base.words import clipped, quoted
 from linreg.reading.clutter import EMPTY
 from linreg.reading.convert import Merges
 from linreg.reading.examining import MOST_LABELS
-from linreg.reading.gap_codes import Extremes, suspects
+from linreg.reading.gap_codes import suspects
 from linreg.reading.names import label_key, tidy
 from linreg.reading.spellings import TOTAL
 from linreg.reading.study import Study
-from linreg.reading.table import LeftOut
+from linreg.reading.table import LeftOut, Report
 
 _MOST_LISTED_ROWS = 100_000
 _MOST_NOTES_OF_A_KIND = 3
@@ -26,61 +25,38 @@ _DATE_NAME = re.compile(r"(?i)(?:\b|_)(?:date|day|datum|fecha|data|dt|month|mona
 _DATE_RANGES = ((20_000, 60_000), (190_000, 210_000), (19e6, 21e6))
 
 
-@dataclass(frozen=True)
-class Report:
-    notes: tuple[str, ...]
-    left_out: tuple[LeftOut, ...]
-    merges: Merges
-    labels_merged: bool
-    gap_codes: Mapping[str, tuple[float, ...]]
-
-
-def report(found: Study, merge_labels: bool, row_names: Sequence[object] | None = None) -> Report:
+def report(
+    found: Study, merge_labels: bool, row_names: Sequence[object] | None = None
+) -> tuple[Report, Merges]:
     """`row_names` stand in for the row numbers of a DataFrame that has its own."""
-    left_out, counts = _left_out(found)
+    rows = pl.concat(file.left_out for file in found.files)
+    listed = rows.sort(pl.col("reason") == EMPTY, "row").head(_MOST_LISTED_ROWS).sort("row")
+    left_out = tuple(LeftOut(*row) for row in listed.iter_rows())
     merges, merged, label_notes = _labels(found, merge_labels)
     codes, number_notes = _ranges(found)
     notes = [
         *(note for file in found.files for note in file.layout.notes),
-        *_row_notes(left_out, counts),
+        *_row_notes(rows),
         *_beside_notes(found),
         *found.notes,
         *_stray_notes(found, row_names),
         *number_notes,
         *label_notes,
     ]
-    return Report(tuple(dict.fromkeys(notes)), left_out, merges, merged, codes)
+    once = tuple(dict.fromkeys(notes))
+    outcome = Report(notes=once, left_out=left_out, labels_merged=merged, suspected_gap_codes=codes)
+    return outcome, merges
 
 
-def _left_out(found: Study) -> tuple[tuple[LeftOut, ...], dict[str, int]]:
-    listing, counts = [], defaultdict[str, int](int)
-    for file in found.files:
-        first_row = file.blocks[0].job.first_row
-        for reason, count in file.left_out["reason"].value_counts().iter_rows():
-            counts[reason] += count
-        rows = file.left_out.with_columns(pl.col("row") + first_row)
-        telling_first = rows.sort(pl.col("reason") == EMPTY, maintain_order=True)
-        listing += [LeftOut(*row) for row in telling_first.head(_MOST_LISTED_ROWS).iter_rows()]
-    return tuple(sorted(listing, key=lambda entry: entry.row)), counts
-
-
-def _row_notes(left_out: Sequence[LeftOut], counts: Mapping[str, int]) -> list[str]:
-    by_reason = defaultdict(list)
-    for entry in left_out:
-        by_reason[entry.reason].append(entry)
-    by_reason.pop(EMPTY, None)
-    notes = []
-    for reason, entries in by_reason.items():
-        first, last, count = entries[0].row, entries[-1].row, counts[reason]
+def _row_notes(left_out: pl.DataFrame) -> Iterator[str]:
+    for group in left_out.filter(pl.col("reason") != EMPTY).partition_by("reason"):
+        first, last, count = group["row"][0], group["row"][-1], group.height
         if count > 2 and last - first == count - 1:
             place = f"rows {first} to {last}"
-        elif count > 4:
-            place = f"{count:,} rows from row {first} on"
         else:
-            place = words.rows([entry.row for entry in entries])
-        example = next((f" (“{tidy(entry.text)}”)" for entry in entries if entry.text), "")
-        notes.append(f"Left out {place}: {reason}{example}.")
-    return notes
+            place = words.rows(group["row"].head(5).to_list(), total=count)
+        example = next((f" (“{tidy(text)}”)" for text in group["text"] if text), "")
+        yield f"Left out {place}: {group['reason'][0]}{example}."
 
 
 def _beside_notes(found: Study) -> list[str]:
@@ -117,12 +93,12 @@ def _stray_notes(found: Study, row_names: Sequence[object] | None) -> list[str]:
 
 
 def _ranges(found: Study) -> tuple[dict[str, tuple[float, ...]], list[str]]:
-    ranges = np.stack([block.ranges for block in found.blocks])
-    lows, highs = np.fmin.reduce(ranges[..., 0]).tolist(), np.fmax.reduce(ranges[..., 1]).tolist()
+    measures = np.stack([block.measures for block in found.blocks])
+    lows, highs = measures["low"].min(axis=0).tolist(), measures["high"].max(axis=0).tolist()
     codes, holders, counts, dates = {}, defaultdict(list), defaultdict[float, int](int), []
     for column, evidence, low, high in zip(found.columns, found.evidence, lows, highs, strict=True):
         seen = {float(code): count for code, count in evidence.texts["code"].items()}
-        if seen and (suspected := suspects([Extremes(low, high, seen)])):
+        if suspected := suspects(low, high, seen):
             codes[column.name] = tuple(suspected)
             for code, count in suspected.items():
                 holders[code].append(column.name)
@@ -150,7 +126,9 @@ def _labels(found: Study, merge: bool) -> tuple[Merges, bool, list[str]]:
         counts = evidence.texts["label"]
         if not 0 < len(counts) <= MOST_LABELS:
             continue
-        groups = _spellings(sorted(counts, key=lambda label: (-counts[label], label)))
+        groups = defaultdict(list)
+        for label in sorted(counts, key=lambda label: (-counts[label], label)):
+            groups[label_key(label)].append(label)
         where = f"In {quoted([column.name])}"
         changes = {
             label: usual
@@ -180,10 +158,3 @@ def _labels(found: Study, merge: bool) -> tuple[Merges, bool, list[str]]:
         *_few(totals, "Rows labelled as totals are also kept in"),
     ]
     return merges, bool(merged), notes
-
-
-def _spellings(labels: Iterable[str]) -> dict[str, list[str]]:
-    groups = defaultdict(list)
-    for label in labels:
-        groups[label_key(label)].append(label)
-    return groups

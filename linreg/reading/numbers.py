@@ -61,14 +61,15 @@ def parse_numbers(text: pl.Series, style: Style) -> pl.Series:
     rows = (hard & text.is_not_null()).arg_true()
     if style.time:  # Among times, 8 is hardly eight days, but 0.5 is how a sheet stores noon.
         values = values.set((values.abs() >= 1).fill_null(False), None)
-    return values.scatter(rows, _parse_dressed(text.gather(rows), style)) if len(rows) else values
+    return values.scatter(rows, _parse_formatted(text.gather(rows), style)) if len(rows) else values
 
 
-def _parse_dressed(text: pl.Series, style: Style) -> pl.Series:
+def _parse_formatted(text: pl.Series, style: Style) -> pl.Series:
     affix, magnitude = pl.col("affix"), pl.col("magnitude")
     digits = pl.col("digits").str.replace_all(f"[^0-9{style.decimal}]", "").str.replace(",", ".")
     # The exponent is moved, because 9.7 / 100 is not the float nearest to 0.097.
-    power = pl.col("exponent").str.slice(1).cast(pl.Int32).fill_null(0) - 2 * (affix == "%")
+    power = pl.col("exponent").str.slice(1).cast(pl.Int32).fill_null(0)
+    power += affix.replace_strict({"%": -2}, default=0)
     known = affix.is_in(["", "%", style.unit, style.currency])
     known |= affix.str.contains(f"^{CURRENCY}$") & magnitude.is_null()
     if style.magnitudes:
@@ -103,4 +104,4 @@ def _days(hours: pl.Expr) -> pl.Expr:
     # Only seconds have a fraction: 1:23.4 is a lap time.
     lap = pl.col("minutes").str.contains(".", literal=True)
     total = (60 * (hours % 12 + half).fill_null(hours) + minutes) * 60 + seconds.fill_null(0)
-    return total / lap.replace_strict({True: 60 * 86_400.0}, default=86_400.0)
+    return total / lap.replace_strict({True: 60 * 86_400.0, False: 86_400.0})

@@ -66,8 +66,8 @@ def open_grids(
     for origin in origins:
         try:
             unpacked = content.gunzip(origin) if content.format_of(origin) == "gzip" else origin
-            if unpacked is not origin or not can_stream(origin, options):
-                held += content.size_of(unpacked)
+            if isinstance(unpacked, bytes) or not can_stream(origin, options):
+                held += bytes_in_memory(unpacked)
                 content.check_size(held, "expands to")
             grid = _open(unpacked, options, known, part_bytes)
             options = replace(options, keep_rows=())  # Above its table, only the first file's.
@@ -87,16 +87,12 @@ def _open(origin: Origin, options: ReadOptions, known: Collection[str], part_byt
     if options.sheet is not None:
         raise InputError(f"There is no sheet “{options.sheet}”: the file is not a workbook.")
     if form == "parquet":
-        if isinstance(origin, bytes):
-            content.check_size(parquet_bytes(origin), "expands to")
         return open_parquet(origin)
     return open_delimited(origin, options, known, part_bytes)
 
 
 def _in_order(grid: Grid, names: tuple[str, ...]) -> Grid:
     layout = grid.layout
-    if layout.names == names:
-        return grid
     pairs = pair_names(names, layout.names)
     if not len(pairs) == len(names) == len(layout.names):
         odd = [name for name in layout.names if name not in pairs]

@@ -50,9 +50,5 @@ def _histogram(values: NDArray[np.float64]) -> list[int]:
     width = (high / 2 - low / 2) / _BINS
     if not width > 0:
         return [len(values)]
-    counts = np.zeros(_BINS + 1, dtype=np.int64)
-    for start in range(0, len(values), 2**15):
-        bins = (values[start : start + 2**15] / 2 - low / 2) / width
-        counts += np.bincount(np.minimum(bins.astype(np.intp), _BINS), minlength=_BINS + 1)
-    counts[-2] += counts[-1]
-    return list(counts[:-1].tolist())
+    bins = ((values / 2 - low / 2) / width).astype(np.uint8)
+    return list(np.bincount(np.minimum(bins, _BINS - 1), minlength=_BINS).tolist())

@@ -48,10 +48,14 @@ def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
             _try_elsewhere(data)
         book = fastexcel.read_excel(unpacked)
         sheets = tuple(book.sheet_names)
-        wanted = sheets if options.sheet is None else [_match_sheet(options.sheet, sheets)]
+        wanted = sheets if options.sheet is None else pair_names([options.sheet], sheets)
+        if options.sheet is not None and not wanted:
+            listed = quoted(sheets, most=12)
+            raise InputError(f"There is no sheet “{options.sheet}”. The sheets are {listed}.")
         sheet, cells, left, notes = _largest(book, wanted)
         cells = _exact_cells(book, sheet, cells, options.decimal or ".")
         xml, styles = xlsx.sheet_xml(unpacked, sheet) if is_xlsx else (b"", None)
+        merged = list(xlsx.merged_cells(unpacked, sheet, xml)) if data.startswith(b"PK") else []
     except InputError:
         raise
     except BaseException as error:
@@ -70,7 +74,7 @@ def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
     by_column = xlsx.shown_styles(xml, styles, layout.first_row) if styles is not None else {}
     shown = {name: by_column.get(at, Style()) for at, name in placed.items()}
     layout = replace(layout, shown=shown, notes=(*notes, *layout.notes))
-    body = xlsx.filled_down(cells, xml, layout.first_row, left).slice(layout.first_row - 1)
+    body = xlsx.filled_down(cells, merged, layout.first_row, left).slice(layout.first_row - 1)
     return Grid(layout, body.head(head_rows), [Loaded(body, len(data))], {"sheet": sheet}, sheets)
 
 
@@ -81,21 +85,11 @@ def _try_elsewhere(data: bytes) -> None:
         raise InputError(_DAMAGED)
 
 
-def _match_sheet(wanted: str, sheets: tuple[str, ...]) -> str:
-    for sheet in pair_names([wanted], sheets):
-        return sheet
-    raise InputError(f"There is no sheet “{wanted}”. The sheets are {quoted(sheets, most=12)}.")
-
-
-def _load(book: Any, sheet: str, dtype: str) -> Any:
-    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
-
-
 def _largest(book: Any, sheets: Collection[str]) -> tuple[str, pl.DataFrame, int, list[str]]:
     """The visible sheet with the most filled cells: its name, cells, first column and notes."""
     ranks, best = {}, None
     for name in sheets:
-        sheet = _load(book, name, "string")
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         cells = sheet.to_polars()
         if size := cells.width and sum(cells.count().row(0)):
             ranks[name] = sheet.visible == "visible", size
@@ -113,7 +107,8 @@ def _exact_cells(book: Any, sheet: str, cells: pl.DataFrame, decimal: str) -> pl
     """The cells with every digit of each stored number, which the reader's own text rounds."""
 
     def stored_as(dtype: str) -> pl.Series:
-        return stacked(_load(book, sheet, dtype).to_polars(), cells.columns)
+        loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
+        return stacked(loaded.to_polars(), cells.columns)
 
     text, numbers = stacked(cells, cells.columns), stored_as("float")
     exact = numbers.cast(pl.String).str.strip_suffix(".0")

@@ -143,9 +143,8 @@ def parquet_bytes(origin: Origin) -> int:
     with _parquet(origin) as file:
         facts = file.metadata
         groups = map(facts.row_group, range(facts.num_row_groups))
-        return int(
-            max(8 * facts.num_rows * facts.num_columns, sum(g.total_byte_size for g in groups))
-        )
+        uncompressed = sum(group.total_byte_size for group in groups)
+        return int(max(8 * facts.num_rows * facts.num_columns, uncompressed))
 
 
 def open_parquet(origin: Origin) -> Grid:

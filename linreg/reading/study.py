@@ -6,7 +6,7 @@ evidence is in, only the blocks for which that guess was wrong are read again.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -17,10 +17,10 @@ from linreg.base.words import clipped
 from linreg.reading.body import Row, row_of
 from linreg.reading.clutter import MARKS, sift
 from linreg.reading.convert import convert
-from linreg.reading.edges import FOOTNOTE, SUMMARY, Edge, Floats, footnotes
+from linreg.reading.edges import FOOTNOTE, SUMMARY, Edge, footnotes
 from linreg.reading.evidence import Evidence, gather, survey
 from linreg.reading.examining import Findings, Job, examine
-from linreg.reading.grid import Grid, Layout, as_text, stacked, table_cells
+from linreg.reading.grid import Grid, Layout, table_cells
 from linreg.reading.meaning import Given, decide
 from linreg.reading.table import Column
 
@@ -30,13 +30,13 @@ _EDGE_CELLS = 1_000
 
 @dataclass(frozen=True)
 class File:
-    """One file's blocks, and the rows that are left out. Rows count from 0 at its first block."""
+    """One file's blocks, and the rows that are left out."""
 
     layout: Layout
     blocks: list[Findings]
     head: pl.DataFrame
     """The cells of the first rows."""
-    wanted: list[int]
+    wanted: tuple[int, ...]
     """The rows that the user has asked to keep."""
     left_out: pl.DataFrame = field(default_factory=MARKS.to_frame)
 
@@ -46,6 +46,10 @@ class File:
             return self
         every = pl.concat([self.left_out, more]).unique("row", keep="first")
         return replace(self, left_out=every.sort("row"))
+
+    @property
+    def last_row(self) -> int:
+        return self.blocks[-1].job.first_row + self.blocks[-1].height - 1
 
     @property
     def row_count(self) -> int:
@@ -63,6 +67,10 @@ class Study:
     def blocks(self) -> list[Findings]:
         return [found for file in self.files for found in file.blocks]
 
+    @property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
     def typed(self) -> pl.DataFrame:
         """All rows of a study that kept them."""
         return pl.concat([found.typed for found in self.blocks if found.typed is not None])
@@ -74,9 +82,8 @@ def study(
     """Read the files through. `keep` holds the typed rows; `advance` is told of bytes done."""
     files, rows_before = [], 0
     for grid in grids:
-        first_row = rows_before + grid.layout.first_row
-        files.append(_first_pass(grid, given, keep, first_row, advance))
-        rows_before = first_row + sum(found.height for found in files[-1].blocks) - 1
+        files.append(_first_pass(grid, given, keep, rows_before, advance))
+        rows_before = files[-1].last_row
     beyond = [row for row in given.options.keep_rows if row > rows_before]
     if beyond and grid.layout.stored is None:
         raise InputError(f"The table has no row {beyond[0]} to keep.")
@@ -87,14 +94,16 @@ def study(
 
 
 def _first_pass(
-    grid: Grid, given: Given, keep: bool, first_row: int, advance: Callable[[int], None] | None
+    grid: Grid, given: Given, keep: bool, rows_before: int, advance: Callable[[int], None] | None
 ) -> File:
-    sample = table_cells(grid.sample, grid.layout.positions)
+    layout, first_row = grid.layout, rows_before + grid.layout.first_row
+    sample = table_cells(grid.sample, layout.positions)
     evidence = gather([survey(sample)], sample.width)
     guess, _ = decide(evidence, given)
-    bare = _bare_columns(sample, guess) if grid.layout.stored is None else frozenset()
+    text = range(sample.width) if layout.stored is None else ()
+    bare = frozenset(at for at in text if _is_bare(evidence[at], guess[at].style.decimal))
     proven = (at for at in bare if evidence[at].counts[f"only {guess[at].style.decimal}"])
-    template = partial(Job, layout=grid.layout, columns=guess, bare=bare, proven=frozenset(proven))
+    template = partial(Job, layout=layout, columns=guess, bare=bare, proven=frozenset(proven))
     blocks, marks, height = [], [], 0
     for found in in_threads(
         partial(examine, keep=keep, first_time=True), map(template, grid.blocks)
@@ -105,31 +114,23 @@ def _first_pass(
         height += found.height
         if advance:
             advance(job.block.size)
-    layout = grid.layout
-    file = File(layout, blocks, sample, [row - first_row for row in given.options.keep_rows])
+    file = File(layout, blocks, grid.sample, given.options.keep_rows)
     if layout.stored is not None:
         return file
-    above = [(entry.row - layout.first_row, entry.reason, entry.text) for entry in layout.left_out]
+    above = [(rows_before + entry.row, entry.reason, entry.text) for entry in layout.left_out]
     file = file.without(pl.DataFrame(above, MARKS, orient="row"))
-    file = file.without(sift(pl.concat(marks), height, titled=layout.header_row > 1))
+    clutter = sift(pl.concat(marks), height, titled=layout.header_row > 1)
+    file = file.without(clutter.with_columns(pl.col("row") + first_row))
     notes = footnotes(_edge(file, at_foot=True)[0], layout.values) if len(guess) > 1 else []
     return file.without(_marks(notes, FOOTNOTE))
 
 
-def _bare_columns(sample: pl.DataFrame, guess: Sequence[Column]) -> frozenset[int]:
-    text = stacked(sample, sample.columns)
-    bare = set()
-    for mark in {column.style.decimal for column in guess}:
-        fits = text.str.contains(rf"^[-+]?[0-9]*[{mark}]?[0-9]+(?:[eE][-+]?[0-9]+)?$")
-        columns = np.flatnonzero(fits.fill_null(True).to_numpy().reshape(len(guess), -1).all(1))
-        bare |= {at for at in columns.tolist() if guess[at].style.decimal == mark}
-    return frozenset(bare)
-
-
-def _dropped(file: File, found: Findings) -> np.ndarray:
-    rows = file.left_out["row"].to_numpy()
-    start = found.job.first_row - file.blocks[0].job.first_row
-    return rows[np.searchsorted(rows, start) : np.searchsorted(rows, start + found.height)] - start
+def _is_bare(found: Evidence, decimal: str) -> bool:
+    """Whether a column's cells are all plain numbers, with no mark but `decimal`."""
+    other = "," if decimal == "." else "."
+    return not any(
+        found.counts[fact] for fact in ("formatted", f"only {other}", f"doubtful {other}")
+    )
 
 
 def _settled(files: list[File], given: Given, keep: bool) -> Study:
@@ -148,64 +149,51 @@ def _settled(files: list[File], given: Given, keep: bool) -> Study:
 
 
 def _refreshed(file: File, columns: tuple[Column, ...] | None, keep: bool) -> File:
-    stale = {}
+    stale, left_out = {}, file.left_out["row"].to_numpy()
     for at, found in enumerate(file.blocks):
-        job = replace(
-            found.job, columns=columns or found.job.columns, dropped=_dropped(file, found)
-        )
+        first = found.job.first_row
+        start, end = np.searchsorted(left_out, [first, first + found.height])
+        dropped = left_out[start:end] - first
+        job = replace(found.job, columns=columns or found.job.columns, dropped=dropped)
         if job.columns != found.job.columns or not np.array_equal(job.dropped, found.job.dropped):
             stale[at] = job
     fresh = dict(zip(stale, in_threads(partial(examine, keep=keep), stale.values()), strict=True))
     return replace(file, blocks=[fresh.get(at, found) for at, found in enumerate(file.blocks)])
 
 
-def _edge(file: File, at_foot: bool) -> tuple[list[Row], list[pl.DataFrame]]:
+def _edge(file: File, at_foot: bool) -> tuple[list[Row], pl.DataFrame]:
     """The rows at one end that are still in the table, the outermost last, and their cells."""
     wanted = max(16, min(_EDGE_ROWS, _EDGE_CELLS // len(file.layout.names)))
-    pieces: Iterable[tuple[int, pl.DataFrame]] = [(0, file.head.head(2 * wanted))]
-    if at_foot:
-        first = file.blocks[0].job.first_row
-        pieces = ((b.job.first_row - first, b.job.load()[1]) for b in reversed(file.blocks))
-    rows: list[Row] = []
-    cells = []
-    for start, piece in pieces:
+    head = [(file.blocks[0].job.first_row, file.head.head(2 * wanted))]
+    foot = ((found.job.first_row, found.job.block.load()) for found in reversed(file.blocks))
+    numbers, pieces = list[int](), []
+    for start, piece in foot if at_foot else head:
         kept = np.setdiff1d(start + np.arange(piece.height), file.left_out["row"], True)
-        kept = (kept[::-1] if at_foot else kept)[: wanted - len(rows)]
-        cells.append(piece[kept - start])
-        text = as_text(cells[-1]).fill_null("").to_list()
-        rows += [row_of(number, text[at :: len(kept)]) for at, number in enumerate(kept.tolist())]
-        if len(rows) == wanted:
+        kept = (kept[::-1] if at_foot else kept)[: wanted - len(numbers)]
+        numbers += kept.tolist()
+        pieces.append(table_cells(piece[kept - start], file.layout.positions))
+        if len(numbers) == wanted:
             break
-    return rows[::-1], cells
+    cells = pl.concat(pieces).reverse()
+    return list(map(row_of, reversed(numbers), cells.fill_null("").rows())), cells
 
 
 def _marks(rows: Iterable[Row], reason: str) -> pl.DataFrame:
     return pl.DataFrame([(r.number, reason, clipped(r.text)) for r in rows], MARKS, orient="row")
 
 
+@np.errstate(all="ignore")
 def _without_totals(file: File, columns: Sequence[Column]) -> File:
     numeric = {str(at): column for at, column in enumerate(columns) if column.kind == "number"}
     if file.layout.stored is not None or not numeric or not file.row_count:
         return file
-    keys, blocks, gone = list(numeric), file.blocks, np.zeros((0, len(numeric)))
-
-    @cache
-    def add_up() -> tuple[Floats, Floats]:
-        sums, counts = -np.nansum(gone, axis=0), -np.isfinite(gone).sum(axis=0)
-        for found in blocks:
-            if found.typed is None:
-                values = found.job.part({}, [c.name for c in numeric.values()]).to_numpy()
-            else:
-                values = found.typed[keys].to_numpy()
-            sums, counts = sums + np.nansum(values, axis=0), counts + np.isfinite(values).sum(0)
-        return sums, counts
-
+    keys = list(numeric)
+    measures = np.stack([found.measures for found in file.blocks])[:, list(map(int, keys))]
+    sums, counts = measures["sum"].sum(axis=0), measures["count"].sum(axis=0)
     for at_foot in (True, False):
-        rows, pieces = _edge(file, at_foot)
-        typed = [convert(cells[keys], list(numeric.values())).to_numpy() for cells in pieces]
-        edge = Edge(rows, np.vstack(typed)[::-1], add_up)
+        rows, cells = _edge(file, at_foot)
+        edge = Edge(rows, convert(cells[keys], list(numeric.values())).to_numpy(), sums, counts)
         if totals := edge.totals():
             file = file.without(_marks((rows[at] for at in totals), SUMMARY))
-            gone = edge.numbers[totals]
-            add_up.cache_clear()
+            sums, counts = edge.inner(totals[0])
     return file

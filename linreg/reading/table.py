@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Protocol
 
 import pandas as pd
 
 from linreg.base.values import Kind, Style
-from linreg.reading.gap_codes import extremes_of, suspects
 from linreg.reading.options import ReadOptions
 
 Part = Callable[[], pd.DataFrame]
@@ -56,19 +55,27 @@ class Source(Protocol):
         """The named columns, in row order."""
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A whole table in memory."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Report:
+    """What the reader assumed, changed and left out."""
 
-    name: str
-    frame: pd.DataFrame
-    columns: Mapping[str, Column]
     notes: tuple[str, ...] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
     """The options as resolved. One that does not apply, or differs by column, stays None."""
     sheets: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     labels_merged: bool = False
+    suspected_gap_codes: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """For each of a file's columns that has any, the values that look like a code for a gap."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Report):
+    """A whole table in memory."""
+
+    name: str
+    frame: pd.DataFrame
+    columns: Mapping[str, Column]
     doubts: tuple[str, ...] = ()
     """For a DataFrame: those of the notes that say how its text was typed."""
 
@@ -76,32 +83,20 @@ class Table:
     def row_count(self) -> int:
         return len(self.frame)
 
-    @cached_property
-    def suspected_gap_codes(self) -> Mapping[str, tuple[float, ...]]:
-        """For each column that has any, the values that look like a code for a gap."""
-        names = [name for name, column in self.columns.items() if column.kind == "number"]
-        found = {name: suspects([extremes_of(self.frame[name].to_numpy())]) for name in names}
-        return {name: tuple(codes) for name, codes in found.items() if codes}
-
     def parts(self, names: Sequence[str]) -> Sequence[Part]:
         return [partial(self.frame.__getitem__, list(names))]
 
 
 @dataclass(frozen=True, eq=False)
-class Scan:
+class Scan(Report):
     """Files that have been surveyed once, and are read again a part at a time."""
 
     name: str
     columns: Mapping[str, Column]
     row_count: int
-    notes: tuple[str, ...]
-    options: ReadOptions
-    left_out: tuple[LeftOut, ...]
-    suspected_gap_codes: Mapping[str, tuple[float, ...]]
-    labels_merged: bool
     gaps: Mapping[str, int]
-    label_counts: Mapping[str, int]
-    """How many different labels each category has; free text may be counted short."""
+    distinct: Mapping[str, int]
+    """How many labels a category has, free text counted short; 2 for other columns that vary."""
     loaders: Sequence[Callable[[Sequence[str]], pd.DataFrame]]
 
     def parts(self, names: Sequence[str]) -> Sequence[Part]:

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
 import polars as pl
@@ -29,6 +29,10 @@ _NUMBER_CELL = (
 )
 _BUILT_IN_FORMATS = dict.fromkeys(["5", "6", "7", "8", "42", "44"], "$") | {"9": "%", "10": "%"}
 _SAMPLE_ROWS = 50
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+Merged = tuple[int, int, int]
+"""A merged cell's column, counted from 0, and its first and last row."""
 
 
 def unpacked(data: bytes) -> tuple[bytes, bool]:
@@ -129,14 +133,32 @@ def _style(form: str) -> Style:
     return Style(percent=percent, currency=currency[0] if currency else "")
 
 
-def filled_down(cells: pl.DataFrame, xml: bytes, first_row: int, left: int) -> pl.DataFrame:
-    """Repeat each merged cell of the table's body in those of its rows that hold anything else."""
-    sources: dict[str, dict[int, int]] = {}
+def merged_cells(data: bytes, sheet: str, xml: bytes) -> Iterator[Merged]:
+    """An xlsx sheet's `xml` lists them after its cells. An ods file says so in each cell."""
     after_cells = xml[xml.rfind(b"sheetData>") :]
     for letters, top, end in re.findall(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"', after_cells):
-        if int(top) >= first_row and (key := str(_column(letters) - left)) in cells.columns:
-            below = range(int(top), min(int(end), cells.height))
-            sources.setdefault(key, {}).update(dict.fromkeys(below, int(top) - 1))
+        yield _column(letters), int(top), int(end)
+    part = zipfile.Path(io.BytesIO(data), "content.xml")
+    if not (part.exists() and re.search(rb'rows-spanned="(?!1")', xml := part.read_bytes())):
+        return
+    tables = {t.get(f"{_ODS}name"): t for t in ElementTree.fromstring(xml).iter(f"{_ODS}table")}
+    top = 1
+    for row in tables[sheet].iter(f"{_ODS}table-row"):
+        column = 0
+        for cell in row:
+            if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                yield column, top, top + height - 1
+            column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        top += int(row.get(f"{_ODS}number-rows-repeated", 1))
+
+
+def filled_down(cells: pl.DataFrame, areas: list[Merged], first: int, left: int) -> pl.DataFrame:
+    """From row `first` on, repeat each merged cell in those of its rows that hold anything."""
+    sources: dict[str, dict[int, int]] = {}
+    for column, top, end in areas:
+        if top >= first and (key := str(column - left)) in cells.columns:
+            below = range(top, min(end, cells.height))
+            sources.setdefault(key, {}).update(dict.fromkeys(below, top - 1))
     row, used = pl.int_range(pl.len()), pl.any_horizontal(pl.all().is_not_null())
     return cells.with_columns(
         pl.when(used).then(pl.col(key).gather(row.replace(tops))) for key, tops in sources.items()

@@ -13,7 +13,7 @@ import pytest
 import xlsxwriter
 
 from linreg.base.errors import InputError
-from linreg.reading import ReadOptions, content, read, scan, to_frame
+from linreg.reading import ReadOptions, content, read, read_for_scoring, scan, to_frame
 
 TEXT = "größe\tort\n1.5\tSüd\n2\tOst\n"
 CELLS = {"größe": [1.5, 2], "ort": ["Süd", "Ost"]}
@@ -75,7 +75,10 @@ def ods(rows):
     with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="a">{rows}</table:table>')
+        space = 'xmlns:{0}="urn:oasis:names:tc:opendocument:xmlns:{0}:1.0"'
+        spaces = " ".join(map(space.format, ["table", "office", "text"]))
+        table = f'<table:table table:name="a" {spaces}>{rows}</table:table>'
+        archive.writestr("content.xml", table)
     return saved.getvalue()
 
 
@@ -93,6 +96,24 @@ def test_ods_durations(cells):
     rows = (f"<table:table-row>{cell.format(hours)}</table:table-row>" for hours in ("05", "30"))
     found = read(ods("".join(rows)), ReadOptions(header_row=0, kinds={"column 1": "category"}))
     assert cells(found.frame) == {"column 1": ["5:30:00", "30:30:00"]}
+
+
+def test_ods_labels_go_down_their_merged_rows(cells):
+    def row(first, second):
+        margin = '<table:table-cell table:number-columns-repeated="2"/>'
+        return f"<table:table-row>{margin}{first}{second}</table:table-row>"
+
+    text = '<table:table-cell office:string-value="{}" table:number-rows-spanned="{}"/>'.format
+    rows = [
+        '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>',
+        row(text("group", 1), text("y", 1)),
+        row(text("A", 2), text(3, 1)),
+        row("<table:covered-table-cell/>", text(5, 1)),
+        row(text("B", 1), text(8, 1)),
+        row("<table:table-cell/>", text(9, 1)),
+    ]
+    found = read(ods("".join(rows)))
+    assert cells(found.frame) == {"group": ["A", "A", "B", None], "y": [3, 5, 8, 9]}
 
 
 def test_a_workbook_that_claims_billions_of_cells_is_refused():
@@ -158,6 +179,13 @@ def test_a_stray_cell_in_a_far_corner_is_refused(corner):
     book.save(saved := io.BytesIO())
     with pytest.raises(InputError, match="stray cells"):
         read(saved.getvalue())
+
+
+def test_bytes_past_the_limit_are_not_scored(monkeypatch, table):
+    like = table("x,y / 1,2").columns
+    monkeypatch.setattr(content, "MAX_BYTES", 10_000)
+    with pytest.raises(InputError, match="more than"):
+        next(read_for_scoring(b"x,y\n" + b"1,2\n" * 3000, None, like))
 
 
 def test_a_path_is_no_pattern(write, tmp_path):
