@@ -136,7 +136,7 @@ def _whole_rows(file: BinaryIO, start: int, size: int, dialect: Dialect) -> byte
 def _spans(first: Span, part_bytes: int, settings: dict[str, str]) -> Iterator[Span]:
     start, dialect = first.start, first.dialect
     # The foot gets a small block of its own, as it is read again and may hold footnotes.
-    foot = content.size_of(first.origin) - part_bytes // 64
+    foot = content.size_of(first.origin) - max(part_bytes // 64, first.size)
     with content.opened(first.origin) as file:
         while data := _whole_rows(
             file, start, min(part_bytes, foot - start) if start < foot else part_bytes, dialect
@@ -214,7 +214,7 @@ def open_delimited(
     width = max(layout.positions) + 1
     width = min(max([width, *map(len, body)]), width + 256)
     sample = _spread(pl.Series(body, dtype=pl.List(pl.String)), width)
-    first = Span(origin, start, 0, dialect, width, encoding)
+    first = Span(origin, start, len(head), dialect, width, encoding)
     # Blocks grow with the width, because every column of every block has a fixed cost.
     spans = _spans(first, min(max(part_bytes, part_bytes * width // 512), 2**26), settings)
     return Grid(layout, sample, spans if body else [Loaded(sample)], settings)

@@ -121,9 +121,10 @@ def _why_text(found: Evidence) -> list[str]:
 
 def _has_magnitudes(found: Evidence) -> bool:
     """Whether K, M and B multiply. One of them alone may be a unit, as kelvin and metres are."""
-    letters = found.texts["magnitude"]
+    if not (letters := found.texts["magnitude"]):
+        return False
     money = any(re.fullmatch(CURRENCY, affix) for affix in found.texts["affix"])
-    if len({POWERS[letter] for letter in letters}) > 1 or (letters and money):
+    if len({POWERS[letter] for letter in letters}) > 1 or money:
         return True
     sizes, bare = ({int(size) for size in found.texts[fact]} for fact in ("size", "bare size"))
     if not (sizes and bare):
