@@ -4,6 +4,7 @@ The router is in pages/, because beside a pages/ folder a first visit to a page 
 """
 
 import gc
+import re
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -22,6 +23,7 @@ from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 import linreg
 from linreg.figures import assets
+from linreg.work.store import COOKIE, clear_old_work
 
 ROOT = Path(__file__).parent
 BASE = PurePosixPath("/", st.get_option("server.baseUrlPath").strip("/"))
@@ -51,7 +53,7 @@ class CheckHost:
 
 
 class KnowBrowser:
-    """Gives each browser a random cookie, so that a page that is reloaded finds its work again."""
+    """Gives each browser a random cookie, which alone opens the work that it keeps here."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -59,15 +61,16 @@ class KnowBrowser:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                token = secrets.token_hex()
-                cookie = f"linreg_browser={token}; Path={BASE}; HttpOnly; SameSite=Lax"
+                token = Request(scope).cookies.get(COOKIE, "")
+                token = token if re.fullmatch("[0-9a-f]{64}", token) else secrets.token_hex()
+                lasting = f"Path={BASE}; Max-Age={400 * 86_400}"
+                cookie = f"{COOKIE}={token}; {lasting}; HttpOnly; SameSite=Lax"
                 MutableHeaders(scope=message).append("Set-Cookie", cookie)
             await send(message)
 
         # Only on the page itself: a proxy may cache a script, and its cookie with it.
         page = scope["type"] == "http" and "text/html" in Request(scope).headers.get("accept", "")
-        new = page and "linreg_browser" not in Request(scope).cookies
-        await self.app(scope, receive, with_cookie if new else send)
+        await self.app(scope, receive, with_cookie if page else send)
 
 
 def warm_up() -> None:
@@ -84,6 +87,7 @@ def warm_up() -> None:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
+    clear_old_work()
     Thread(target=warm_up, daemon=True).start()
     yield
 

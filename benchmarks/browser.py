@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
@@ -38,7 +39,8 @@ def free_port() -> int:
 @contextmanager
 def running(command: Sequence[str], port: int, folder: Path = ROOT) -> Iterator[int]:
     """Run a server for the length of the block. Gives its process id once it listens on `port`."""
-    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
+    home = TemporaryDirectory(prefix="linreg-")
+    environment = {"LINREG_HOME": home.name, **os.environ, "STREAMLIT_SERVER_HEADLESS": "true"}
     server = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     try:
         deadline = time.monotonic() + 60
@@ -50,6 +52,7 @@ def running(command: Sequence[str], port: int, folder: Path = ROOT) -> Iterator[
     finally:
         server.kill()
         server.wait()
+        home.cleanup()
 
 
 @contextmanager

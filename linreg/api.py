@@ -1,6 +1,7 @@
 """The functions that scripts call. The command calls the same ones."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -9,11 +10,12 @@ from typing import Any
 import pandas as pd
 
 from linreg.base import words
+from linreg.base.errors import InputError
 from linreg.base.files import refuse_overwriting
 from linreg.checks import Check
 from linreg.descent.settings import Settings
 from linreg.fitting import make_model, train
-from linreg.model.model import Model
+from linreg.model.model import Model, load
 from linreg.reading import (
     Part,
     ReadOptions,
@@ -29,6 +31,7 @@ from linreg.rows.selection import Executor
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.terms.spec import Spec
+from linreg.work.like import keywords_like, what_changed
 
 CHECK_UP_TO_CELLS = 500_000
 """On larger tables the checks would take several times as long as the fit."""
@@ -50,6 +53,7 @@ def fit(
     target: str | None = None,
     features: Sequence[str] | None = None,
     *,
+    like: str | Path | Model | None = None,
     check: bool | None = None,
     save: str | Path | None = None,
     report: str | Path | None = None,
@@ -66,12 +70,13 @@ def fit(
     """
     _refuse_unknown(options, [*_SHARED_KEYWORDS, *Settings.declared()])
     refuse_overwriting([table], [save, report])
+    earlier, options = _with_choices(like, target, features, options)
     if report is not None:
         from linreg.export import report_writer
 
         write_report = report_writer(report, points)
     settings, progress = Settings.picked(options), options.get("progress")
-    optimum = _solved(table, target, features, options, exact=settings.method == "normal")
+    optimum = _solved(table, options, exact=settings.method == "normal")
     run = None
     # The normal equation needs its one-step path only to draw it.
     if settings.method != "normal" or report is not None:
@@ -81,6 +86,10 @@ def fit(
     checked = (check is None or check) and optimum.solution
     checks = Check(optimum, seed=settings.seed) if checked else None
     model = make_model(optimum, settings, run, checks, warn)
+    model = replace(model, reading=ReadOptions.picked(options))
+    if earlier:
+        model.scenarios.update(earlier.scenarios)
+        model.notes.extend(what_changed(earlier, model))
     if settings.unused:
         model.notes.append(
             f"The normal equation takes no steps, so the {words.listing(settings.unused)} had no "
@@ -106,23 +115,36 @@ def check(
     target: str | None = None,
     features: Sequence[str] | None = None,
     *,
+    like: str | Path | Model | None = None,
     robust: bool | None = None,
     **options: Any,
 ) -> Check:
     """Whether to trust the model: statistics, held-out error and warnings for its exact fit."""
     _refuse_unknown(options, [*_SHARED_KEYWORDS, "seed"])
+    _, options = _with_choices(like, target, features, options)
     seed = Settings.picked(options).seed
     return Check(
-        _solved(table, target, features, options, exact=True),
+        _solved(table, options, exact=True),
         None if robust is None else bool(robust),
         seed,
     )
 
 
-def _solved(
-    table: Any, target: str | None, features: Any, options: Mapping[str, Any], *, exact: bool
-) -> Optimum:
-    spec = Spec.picked({**options, "target": target, "features": features})
+def _with_choices(
+    like: Any, target: str | None, features: Any, options: Mapping[str, Any]
+) -> tuple[Model | None, dict[str, Any]]:
+    """The model to fit like, if there is one, and every keyword."""
+    given = {**options, "target": target, "features": features}
+    if like is None:
+        return None, given
+    if not isinstance(like, Model | str | Path):
+        raise InputError(f"`like` is a model, or the path of a saved one, not {like!r}.")
+    earlier = like if isinstance(like, Model) else load(like)
+    return earlier, keywords_like(earlier, given)
+
+
+def _solved(table: Any, options: Mapping[str, Any], *, exact: bool) -> Optimum:
+    spec = Spec.picked(options)
     reading = ReadOptions.picked(options)
     scheduler, progress = options.get("scheduler"), options.get("progress")
     surveying = progress and partial(progress, "Reading")

@@ -22,13 +22,13 @@ def leave_out(rows: list[int]) -> None:
 
 
 def show_warnings() -> None:
-    for number, finding in enumerate(check.findings):
+    for finding in check.findings:
         left, right = st.columns([4, 1], vertical_alignment="center")
         left.warning(markdown(f"{finding.text} {finding.price}"))
         if finding.spec:
             with right:
                 label, more = markdown(finding.fix), {"width": "stretch", "wrap": True}
-                button(label, desk.refit, finding.spec, key=f"fix {number}", **more)
+                button(label, desk.refit, finding.spec, key=f"fix {finding.fix}", **more)
 
 
 def show_effects() -> None:
@@ -155,7 +155,9 @@ with st.sidebar:
         st.page_link("data.py", label="Change that on the Data page")
 
 if session.opened and not session.visiting:
-    st.info("The saved model on the Predict page holds no rows, so this page cannot judge it.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.info("The saved model on the Predict page holds no rows, so this page cannot judge it.")
+        button("Refit it to this table", session.fit_like, session.opened)
 model = session.model()
 st.caption(markdown(f"{desk.origin.name} · {target.name} · {which_fit(model)}"))
 headline, text = check.verdict_on(model)

@@ -44,7 +44,7 @@ def edit_runs() -> None:
         default="batch",
         required=True,
     )
-    version = id(desk), st.session_state.get("line_ups")
+    version = desk.revision, st.session_state.get("line_ups")
     edited = editor("runs", version, table, column_config=columns, placeholder="automatic")
     rows = edited.dropna(subset="method").astype(object).where(edited.notna(), None)
     desk.race = tuple(map(Settings.picked, rows.to_dict("records")))

@@ -1,5 +1,6 @@
 """Data: bring a table, choose what to predict from what, and see how the file was read."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -7,11 +8,13 @@ import streamlit as st
 from linreg.checks.verdict import unseen_rows
 from linreg.figures import theme
 from linreg.figures.fit import fit_view, main_input
+from linreg.model.model import from_bytes
 from linreg.reading import Table
+from linreg.terms.spec import Spec
 from linreg.terms.wording import equation
-from parts import choosing, display, reading, state
+from parts import choosing, display, keeping, reading, state
 from parts.catalogue import SAMPLES
-from parts.widgets import bullets, control, markdown, uploader
+from parts.widgets import bullets, button, control, markdown, uploader
 
 session = state.session()
 desk = session.desk
@@ -24,7 +27,11 @@ def show_fit() -> None:
     along = main_input(problem).name
     place = st.container()
     if len(names) > 1:
-        along = st.selectbox("Plot against", names, names.index(along), width=320)
+        along = chosen if (chosen := st.session_state.get("along")) in names else along
+        choose = partial(st.session_state.__setitem__, "along")
+        control(
+            st.selectbox, "Plot against", along, choose, "plot against", options=names, width=320
+        )
     view = fit_view(problem, along)
     with place:
         # With many inputs held still, the line along one says little about the points around it.
@@ -64,7 +71,7 @@ with st.sidebar:
     uploader(
         "Upload a table",
         session.upload,
-        help="CSV or other delimited text, Excel, OpenDocument or Parquet.",
+        help="CSV or other delimited text, Excel, OpenDocument, Parquet, or a saved project.",
     )
     with st.popover("Paste cells", width="stretch"), st.form("paste", border=False, width=420):
         st.text_area("Cells copied from a spreadsheet", key="pasted", height=180)
@@ -72,6 +79,13 @@ with st.sidebar:
             "Use these cells",
             on_click=lambda: session.upload("Pasted cells", st.session_state.pasted.encode()),
         )
+    with st.popover("Fit like a saved model", width="stretch"):
+        uploader(
+            "A saved model, whose choices are made for this table",
+            lambda name, content: session.fit_like(from_bytes(content, name)),
+        )
+    keeping.save_button(session)
+    keeping.recent_work(session)
     control(
         st.radio,
         "Or try a sample",
@@ -90,6 +104,8 @@ with st.container():
     if draft.error:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.error(markdown(f"{draft.error} Your last fit, on {desk.origin.name}, is kept."))
+            if draft.source and draft.spec != Spec():
+                button("Start afresh", desk.propose, draft.origin, draft.source, Spec())
             st.button("Go back to it", on_click=setattr, args=(desk, "rejected", None))
 
 if draft.source:

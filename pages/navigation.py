@@ -6,8 +6,8 @@ import streamlit as st
 
 from linreg import InputError
 from linreg.figures import assets
-from parts import state
-from parts.widgets import markdown
+from parts import keeping, state
+from parts.widgets import markdown, show_error
 
 HERE = Path(__file__).parent
 
@@ -24,13 +24,23 @@ page = st.navigation(
     position="top",
 )
 st.html(f"<style>{(HERE / 'parts' / 'page.css').read_text('utf-8')}{assets.styles()}</style>")
+st.html(
+    f"<script>{(HERE / 'parts' / 'page.js').read_text('utf-8')}</script>",
+    unsafe_allow_javascript=True,
+)
 session = state.session()
+session.desk.record()
+keeping.keep(session)
+with st.sidebar:
+    keeping.undo_and_redo(session)
+    keeping.watch_the_disk()
 
 # The container is always there, so that a message does not move the player and make it start anew.
 with st.container(key="messages"):
-    if session.error:
-        st.error(markdown(session.error))
-        session.error = ""
+    show_error(None)
+    if notices := session.desk.notices:
+        st.info(markdown(" ".join(notices)))
+        notices.clear()
     if session.visiting:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(session.visiting.story, width="stretch")
@@ -46,3 +56,8 @@ except InputError as error:
     st.error(markdown(str(error)))
 except MemoryError:
     st.error("There is not enough memory. Use fewer rows or inputs.")
+finally:
+    edited = session.desk.record()  # Editable tables make their changes as the page runs.
+    session.keep()
+if edited:
+    st.rerun()

@@ -6,17 +6,19 @@ from linreg import InputError
 from linreg.figures import profiles
 from linreg.model.answer import answer, percent, which_fit
 from parts import cases, display, state, takeaway
-from parts.widgets import markdown
+from parts.widgets import control, markdown
 
 session = state.session()
 with st.sidebar:
-    level = st.select_slider(
+    level, levels = session.desk.what_if.level, [0.5, 0.8, 0.9, 0.95, 0.99]
+    control(
+        st.select_slider,
         "Range",
-        [0.5, 0.8, 0.9, 0.95, 0.99],
-        0.95,
-        "{:.0%}".format,
-        key="level",
-        persist_state="session",
+        level,
+        lambda chosen: cases.remember(level=chosen),
+        "level",
+        options=sorted({*levels, level}),
+        format_func="{:.0%}".format,
     )
     downloads = st.container()
     takeaway.open_model(session)
@@ -54,15 +56,8 @@ def show_answer() -> None:
 def show_chance() -> None:
     place = st.container()
     form = " (%)" if target.style.percent else " (h:mm)" if target.style.time else ""
-    goal = cases.goal_box(
-        target,
-        "Target to reach",
-        None,
-        placeholder=f"Type a target to reach{form}",
-        label_visibility="collapsed",
-        key=cases.goal_key(target),
-        persist_state="session",
-    )
+    hint, goal = f"Type a target to reach{form}", found.goal
+    cases.goal_control(target, "Target to reach", placeholder=hint, label_visibility="collapsed")
     if goal is None and target.low >= 0:
         place.metric("Chance of reaching a target", "–")
         return

@@ -24,6 +24,12 @@ def pytest_itemcollected(item):
         item.add_marker(pytest.mark.slow)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_home(tmp_path_factory):
+    """No test, and no server that one starts, keeps work in the user's data folder."""
+    os.environ["LINREG_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
 @pytest.fixture(scope="session")
 def require():
     """Skip a test whose outside need is missing. In CI nothing may be missing, so fail."""

@@ -73,8 +73,9 @@ def main() -> None:
 @click.option(
     "--port", type=click.IntRange(1, 65535), help="By default 8501, or the next free one."
 )
-def app(file: Path | None, port: int | None) -> None:
-    """Open the dashboard, on FILE if one is given."""
+@click.option("--keep-nothing", is_flag=True, help="Keep no table and no work on the disk.")
+def app(file: Path | None, port: int | None, keep_nothing: bool) -> None:
+    """Open the dashboard, on FILE if one is given: a table, a folder or a project."""
     from streamlit.web.cli import main as streamlit
 
     package = Path(linreg.__file__).parent
@@ -82,6 +83,8 @@ def app(file: Path | None, port: int | None) -> None:
     script = installed if installed.exists() else package.parent / "app.py"
     if file:
         os.environ["LINREG_FILE"] = str(file.resolve())
+    if keep_nothing:
+        os.environ["LINREG_KEEP"] = "0"
     streamlit(["run", str(script), *([f"--server.port={port}"] if port else [])], "streamlit")
 
 
@@ -89,6 +92,7 @@ def app(file: Path | None, port: int | None) -> None:
 @click.argument("file")
 @flags.of(Spec)
 @flags.of(Settings)
+@flags.like
 @flags.scheduler
 @click.option("--save", metavar="MODEL", help="Write the model, as JSON.")
 @click.option("--report", metavar="OUT", help="Write a report: .html or .xlsx.")
@@ -112,6 +116,7 @@ def fit(file: str, as_json: bool, **given: Any) -> None:
 @click.argument("file")
 @flags.of(Spec)
 @flags.of(Settings, "seed")
+@flags.like
 @flags.scheduler
 @click.option("--robust/--classical", default=None, help="Standard errors; by default, as needed.")
 @flags.as_json
@@ -156,7 +161,7 @@ def predict(
             only_blank=only_blank,
             progress=lambda rows: progress(f"Scoring: {rows:,} rows so far", None),
         )
-    for note in scored.notes:
+    for note in filter(None, [*scored.notes, scored.record]):
         click.echo(printing.safe(note), err=True)
     if scored.failed:
         failed = f"{scored.failed:,} of {words.count(scored.rows, 'row')}"

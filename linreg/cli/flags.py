@@ -30,6 +30,7 @@ def off(flag: str, keyword: str, text: str) -> Decorator:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+like = click.option("--like", metavar="MODEL", help="Take the choices from this saved model.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Summarise on this Dask cluster.")
 
 

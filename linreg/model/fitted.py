@@ -13,6 +13,7 @@ from linreg.base import words
 from linreg.base.values import Array
 from linreg.descent.settings import Settings, Status
 from linreg.model.ranges import CLASSICAL, Errors
+from linreg.reading import ReadOptions
 from linreg.solving.least_squares import Solution
 from linreg.terms.basis import Basis
 from linreg.terms.design import INTERCEPT, Design
@@ -42,6 +43,8 @@ class FittedModel:
     """After a quick fit of a long table, a way to learn them from a sample when first needed."""
     scenarios: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Named cases in the user's own values, saved with the model."""
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    """What the user overruled in reading the table."""
 
     @cached_property
     def errors(self) -> Errors | None:

@@ -25,12 +25,16 @@ from linreg.model.schema import (
     SavedTerm,
     SavedVariable,
 )
+from linreg.reading import ReadOptions
 from linreg.solving.least_squares import Solution
 from linreg.terms.basis import Basis
 from linreg.terms.design import Design, Term
 from linreg.terms.factors import Factor, Level, Power
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
+
+encode = msgspec.json.Encoder(enc_hook=lambda number: number.item()).encode
+"""To JSON, NumPy's scalars too."""
 
 
 def dumps(model: FittedModel) -> bytes:
@@ -49,8 +53,8 @@ def dumps(model: FittedModel) -> bytes:
         None if solution is None else _saved_solution(solution),
         model.scenarios,
         msgspec.convert(model.errors, SavedErrors | None, from_attributes=True),
+        model.reading.changes(),
     )
-    encode = msgspec.json.Encoder(enc_hook=lambda number: number.item()).encode
     entries = (
         b' "%b": %b' % (key.encode(), msgspec.json.format(encode(value), indent=0))
         for key, value in asdict(saved).items()
@@ -121,6 +125,7 @@ def _model(saved: SavedModel) -> FittedModel:
         notes=fit.notes,
         known_errors=_errors(saved, solution, design),
         scenarios=saved.scenarios,
+        reading=ReadOptions(**saved.reading),
     )
     # The coefficients are there to be read, but predictions come from θ: the two must agree.
     scale = np.abs(model.basis.directions_to_user(np.eye(size))) @ np.abs(model.theta)

@@ -6,6 +6,7 @@ without it meant, so they open as they are. docs/saved-models.md describes each 
 
 from typing import Annotated, Any, Literal
 
+import msgspec
 from msgspec import Meta, Struct
 
 FORMAT = "linreg-model"
@@ -127,4 +128,5 @@ class SavedModel(Struct):
     solution: SavedSolution | None
     scenarios: dict[str, dict[str, str | float | None]]
     errors: SavedErrors | None = None
+    reading: dict[str, Any] = msgspec.field(default_factory=dict)
     error_shape: SavedBands | None = None

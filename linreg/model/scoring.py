@@ -1,6 +1,7 @@
 """Scoring a whole file: every row comes back, in order, with its own columns as they were."""
 
 import codecs
+import math
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from pyarrow import csv
 from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.threads import in_threads
+from linreg.base.values import Array
 from linreg.model.model import Model
 from linreg.model.prediction import columns_like, outside, score
 from linreg.reading import ReadOptions, match_name, read_for_scoring
@@ -35,6 +37,8 @@ class Scored(NamedTuple):
     """What had to be assumed in reading the model's columns."""
     separator: str = ","
     decimal: str = "."
+    record: str = ""
+    """How the predictions did, if the file holds actual values."""
 
 
 def score_file(
@@ -54,6 +58,7 @@ def score_file(
     Excel needs the `byte_order_mark` to take the text as UTF-8.
     """
     rows = failed = 0
+    tally = np.zeros(3)
     assumed: tuple[str, ...] = ()
     separator, decimal = ",", "."
     if byte_order_mark:
@@ -63,7 +68,9 @@ def score_file(
         if not rows:
             separator, decimal = _convention(typed, original, new.options.separator)
         scored = score(model, new, level)
-        wanted = _blank(model, typed) if only_blank else np.ones(len(typed), dtype=bool)
+        actual = _actual(model, typed)
+        wanted = np.isnan(actual) if only_blank else np.ones(len(typed), dtype=bool)
+        tally += _tally(scored, np.where(wanted & ~typed.index.isin(new.doubts), actual, np.nan))
         notes = np.array(outside(model, typed, scored), dtype=object)
         notes[typed.index.get_indexer(list(new.doubts))] = list(new.doubts.values())
         notes = np.where(scored["prediction"].isna(), scored["problem"], notes)
@@ -81,7 +88,9 @@ def score_file(
         failed += int((scored["prediction"].isna() & wanted).sum())
         if progress:
             progress(rows)
-    return Scored(rows, failed, (*assumed, *model.unsaid), separator, decimal)
+    return Scored(
+        rows, failed, (*assumed, *model.unsaid), separator, decimal, _record(model, level, *tally)
+    )
 
 
 def _convention(
@@ -118,8 +127,28 @@ def as_text(cells: pa.Array) -> pa.Array:
     return cells
 
 
-def _blank(model: Model, typed: pd.DataFrame) -> np.ndarray:
+def _actual(model: Model, typed: pd.DataFrame) -> Array:
     try:
-        return typed[match_name(model.target, typed.columns)].isna().to_numpy()
+        return typed[match_name(model.target, typed.columns)].to_numpy(float)
     except InputError:
-        return np.ones(len(typed), dtype=bool)
+        return np.full(len(typed), np.nan)
+
+
+def _tally(scored: pd.DataFrame, actual: Array) -> tuple[int, float, int]:
+    """Rows with both values, their squared misses, and how many fell inside their range."""
+    missed = np.clip(actual - scored["prediction"].to_numpy(), -1e150, 1e150)
+    inside = (scored["lower"].to_numpy() <= actual) & (actual <= scored["upper"].to_numpy())
+    return int(np.count_nonzero(~np.isnan(missed))), np.nansum(missed**2), inside.sum()
+
+
+def _record(model: Model, level: float, rows: float, squares: float, inside: float) -> str:
+    if not rows:
+        return ""
+    miss = model.design.target.show(math.sqrt(squares / rows), 3)
+    known = f"{words.count(int(rows), 'row')} with an actual “{model.target}”"
+    text = f"On the {known}, the typical miss is {miss}"
+    return (
+        f"{text}, and the {level:.0%} range holds {inside / rows:.0%}."
+        if model.errors
+        else f"{text}."
+    )

@@ -1,12 +1,13 @@
 """What to fit, as a frozen value that can be compared and saved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
 from msgspec import Meta
 
 from linreg.base.declared import Declared, FromZero, setting
+from linreg.base.values import Kind
 
 MAX_DEGREE = 15
 Degree = Annotated[int, Meta(ge=1, le=MAX_DEGREE)]
@@ -61,6 +62,19 @@ class Spec(Declared):
             baselines={name: level for name, level in self.baselines.items() if name in features},
         )
 
+    def suited_to(self, kinds: Mapping[str, Kind]) -> "Spec":
+        """The same model, less whatever these columns cannot have."""
+
+        def allowed(names: Iterable[str], *wanted: Kind) -> list[str]:
+            return [name for name in names if kinds.get(name) in wanted]
+
+        return replace(
+            self,
+            log=tuple(allowed(self.log, "number")),
+            degrees={n: self.degrees[n] for n in allowed(self.degrees, "number", "date")},
+            baselines={n: self.baselines[n] for n in allowed(self.baselines, "category")},
+        )
+
     def forms(self) -> list[str]:
         """How the model departs from a straight line in each input, in words."""
         return [
@@ -68,6 +82,7 @@ class Spec(Declared):
             *(f"degree {degree} in “{name}”" for name, degree in self.degrees.items()),
             *(f"the logarithm of “{name}”" for name in self.log),
             *(f"“{a}” × “{b}”" for a, b in self.interactions),
+            *(f"the baseline “{level}” of “{name}”" for name, level in self.baselines.items()),
             *([] if self.intercept else ["no intercept"]),
             *(["no prediction below zero"] if self.nonnegative else []),
             *([f"rows grouped by “{self.group}”"] if self.group else []),

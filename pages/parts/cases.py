@@ -1,6 +1,7 @@
 """The Predict page's controls for one case, and its tools for goals and scenarios."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
 from typing import Any
@@ -17,6 +18,7 @@ from linreg.model.answer import Case, answer
 from linreg.rows.blocks import Block
 from linreg.terms.variables import Variable
 from parts import display
+from parts.state import session
 from parts.widgets import button, control, editor, markdown, numbers
 
 INPUTS_AT_ONCE = 12
@@ -27,7 +29,7 @@ _TIME_ADVICE = "Type a time such as 7:30 or 7:30:15."
 
 def current(model: Model) -> dict[str, float]:
     """The case on show. What was typed for an input stays for as long as it makes sense."""
-    case, typed = whatif.typical_case(model), _typed()
+    case, typed = whatif.typical_case(model), session().desk.what_if.values
     for variable in model.design.active_inputs:
         if (value := variable.number(typed.get(_key(variable)))) is not None:
             case[variable.name] = value
@@ -72,13 +74,29 @@ def controls(model: Model, case: Case, level: float, rows: Block | None) -> None
                 )
 
 
-def goal_key(target: Variable) -> str:
-    return f"goal {_key(target)}"
+def remember(**changes: Any) -> None:
+    desk = session().desk
+    desk.what_if = replace(desk.what_if, **changes)
 
 
 def typed_goal(target: Variable) -> float | None:
     """The target to reach that the user has typed."""
-    return _stored(target, st.session_state.get(goal_key(target)))
+    return session().desk.what_if.goals.get(_key(target))
+
+
+def goal_control(target: Variable, label: str, **more: Any) -> None:
+    def change(typed: float | str | None) -> None:
+        if (value := _stored(target, typed)) is None and typed:
+            raise InputError(f"“{target.name}” cannot be {typed}. {_TIME_ADVICE}")
+        remember(goals={**session().desk.what_if.goals, _key(target): value})
+
+    goal = typed_goal(target)
+    show: Any = partial(control, label=label, change=change, key="goal", **more)
+    if target.style.time:
+        show(st.text_input, current="" if goal is None else target.plain(goal))
+    else:
+        typed = None if goal is None else float(f"{goal * target.typed_scale:.15g}")
+        show(st.number_input, current=typed, value=None, format="%g")
 
 
 def goal_box(target: Variable, label: str, first: float | None, **more: Any) -> float | None:
@@ -145,7 +163,12 @@ def scenarios(model: Model, case: Case, level: float) -> None:
     ):
         st.text_input("Name for the present case", key="scenario name", width=300)
         st.form_submit_button("Add scenario", on_click=add, type="primary")
-    version = id(model.scenarios), st.session_state.get("added"), tuple(map(_key, inputs))
+    version = (
+        session().desk.revision,
+        id(model.scenarios),
+        st.session_state.get("added"),
+        tuple(map(_key, inputs)),
+    )
     if not model.scenarios:
         st.caption(
             "Set up a case under What if and add it here. Scenarios are saved with the model."
@@ -160,10 +183,6 @@ def scenarios(model: Model, case: Case, level: float) -> None:
         numbers(tables.scenario_answers(model, level))
 
 
-def _typed() -> dict[tuple[str, ...], Any]:
-    return st.session_state.setdefault("typed", {})
-
-
 def _stored(variable: Variable, typed: float | str | None) -> float | None:
     """What a box holds, as a plain number."""
     if isinstance(typed, str):
@@ -171,8 +190,8 @@ def _stored(variable: Variable, typed: float | str | None) -> float | None:
     return None if typed is None else typed / variable.typed_scale
 
 
-def _key(variable: Variable) -> tuple[str, ...]:
-    return variable.name, "time" if variable.style.time else variable.kind
+def _key(variable: Variable) -> str:
+    return f"{'time' if variable.style.time else variable.kind} {variable.name}"
 
 
 def _label(variable: Variable) -> str:
@@ -185,7 +204,8 @@ def _set(variable: Variable, value: Any) -> None:
         reason = ": its logarithm is used." if variable.log else "."
         advice = f" {_TIME_ADVICE}" if variable.style.time else ""
         raise InputError(f"“{variable.name}” cannot be {value}{reason}{advice}")
-    _typed()[_key(variable)] = value
+    plain = str(value) if isinstance(value, date) else value
+    remember(values={**session().desk.what_if.values, _key(variable): plain})
 
 
 def _pick(variable: Variable, values: list[float]) -> None:

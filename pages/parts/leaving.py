@@ -1,13 +1,12 @@
-"""When a visitor leaves, their training stops. Unless they soon come back, their work is let go."""
+"""When a visitor leaves, their training stops. Unless they soon come back, memory is freed."""
 
 import asyncio
 import ctypes
 import gc
 import platform
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import streamlit as st
 from streamlit.runtime import Runtime
@@ -31,27 +30,10 @@ class Work(Protocol):
 @dataclass(eq=False)
 class Visit:
     session_id: str
-    browser: str | None
-    """The random cookie that app.py gives each browser."""
     work: Work
 
 
 _ended: dict[str, Visit] = {}
-
-
-def left_behind() -> Any:
-    """What this browser was working on in a page that it has just closed or reloaded."""
-    for visit in reversed(list(_ended.values())):
-        own = visit.browser and visit.browser == _browser()
-        if own and not Runtime.instance().is_active_session(visit.session_id):
-            visit.browser = None  # Only one new page may take it up.
-            # A copy, because the page that left may yet connect again, and will be cleared if not.
-            return copy(visit.work)
-    return None
-
-
-def _browser() -> str | None:
-    return st.context.cookies.get("linreg_browser")
 
 
 def _left(visit: Visit) -> None:
@@ -86,4 +68,4 @@ def _give_memory_back() -> None:
 def watch_for_leaving(_work: Work) -> Visit:
     context = get_script_run_ctx()
     assert context
-    return Visit(context.session_id, _browser(), _work)
+    return Visit(context.session_id, _work)

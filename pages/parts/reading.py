@@ -20,15 +20,13 @@ DATE_ORDERS = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "yea
 
 
 def reread(desk: Desk, **changes: Any) -> None:
-    draft = desk.draft
+    origin = desk.draft.origin
+    options = replace(origin.options, **changes)
     if "sheet" in changes:
-        changes["keep_rows"] = ()
-    origin = replace(draft.origin, options=replace(draft.origin.options, **changes))
-    # Row numbers and the columns' forms belong to the sheet and the kinds they were chosen for.
-    spec = None if "sheet" in changes else draft.spec
-    if spec and "kinds" in changes:
-        spec = replace(spec, degrees={}, log=(), baselines={})
-    desk.propose(origin, spec=spec)
+        options = replace(options, keep_rows=())
+    # Kinds belong to columns, which another sheet or header may not have.
+    afresh = options if "kinds" in changes else replace(options, kinds={})
+    desk.take_up(replace(origin, options=options), afresh)
 
 
 def remedies(desk: Desk) -> None:
@@ -69,6 +67,7 @@ def _leave_out(desk: Desk, rows: list[int]) -> None:
     if set(rows) & set(kept):
         reread(desk, keep_rows=[row for row in kept if row not in rows])
     else:
+        assert desk.draft.source
         desk.propose(
             desk.draft.origin, desk.draft.source, replace(spec, exclude=(*spec.exclude, *rows))
         )
@@ -136,7 +135,7 @@ def _preview(desk: Desk, source: Source) -> None:
 def _columns(desk: Desk, source: Source) -> None:
     table = _first_part(desk, source)
     overview = desk.memo("overview", source, lambda: describe(table))
-    key = f"kinds {id(desk.draft)}" if desk.rejected else f"kinds {id(source)}"
+    key = f"kinds {id(desk.draft)}" if desk.rejected else f"kinds {id(source)} {desk.revision}"
 
     def change() -> None:
         edits = st.session_state[key]["edited_rows"]
@@ -212,7 +211,8 @@ def _overrides(desk: Desk) -> None:
 
     encodings = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030"]
     with st.container(horizontal=True):
-        if sheets := getattr(table, "sheets", ()):
+        same_file = desk.draft.origin.key == desk.origin.key
+        if sheets := getattr(table or (same_file and desk.problem.source), "sheets", ()):
             override(st.selectbox, "Sheet", "sheet", {sheet: sheet for sheet in sheets})
         signs = {sign: name for name, sign in SEPARATORS.items()}
         override(st.selectbox, "Separator", "separator", signs, accept_new_options=True)

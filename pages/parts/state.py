@@ -3,9 +3,13 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
+from uuid import uuid4
 
 import streamlit as st
 
@@ -13,26 +17,36 @@ from linreg import InputError, Model
 from linreg.descent.jobs import Job
 from linreg.descent.settings import Settings
 from linreg.fitting import make_model
+from linreg.model.model import from_bytes
+from linreg.model.saving import dumps
 from linreg.reading import ReadOptions
-from linreg.solving.optimum import Optimum
 from linreg.terms.spec import Spec
+from linreg.work.like import keywords_like, what_changed
+from linreg.work.project import Origin, Project, is_project, open_project
+from linreg.work.store import COOKIE, Store, Work, clear_old_work, keeps_anything
 from parts.catalogue import DATA, SAMPLES, Example
-from parts.desk import Desk, Origin, solved
-from parts.leaving import left_behind, watch_for_leaving
+from parts.desk import Desk
+from parts.leaving import watch_for_leaving
 
 MAX_RUNS = 8
 
 
-@dataclass
 class Session:
-    own: Desk
-    visiting: Desk | None = None
-    """A sample or an example, tried without disturbing `own`."""
-    opened: Model | None = None
-    """A saved model, which answers on the Predict page in place of the table's fit."""
-    opened_name: str = ""
-    error: str = ""
-    jobs: dict[str, Job] = field(default_factory=dict)
+    def __init__(self, own: Desk, store: Store | None, parent: str | None = None) -> None:
+        self.own, self.store = own, store
+        self.id, self.parent = uuid4().hex[:12], parent
+        """The name of this tab's work in the store, and of the work that it continues."""
+        self.visiting: Desk | None = None
+        """A sample or an example, tried without disturbing `own`."""
+        self.opened: Model | None = None
+        """A saved model, which answers on the Predict page in place of the table's fit."""
+        self.opened_name = ""
+        self.errors: dict[str | None, str] = {}
+        """Messages that are due, each for the control with that key or for the top of the page."""
+        self.jobs: dict[str, Job] = {}
+        self.saving: Future[None] | None = None
+        self._kept = None if parent else self._state()
+        self._columns = own.project.columns
 
     @property
     def desk(self) -> Desk:
@@ -40,23 +54,83 @@ class Session:
 
     def upload(self, name: str, content: bytes) -> None:
         self.come_back()
-        self.own.propose(Origin(name, content))
-        if not self.own.rejected:
+        desk, before = self.own, self._exact_model()
+        if is_project(content):
+            desk.open(open_project(content, name))
+        else:
+            options = replace(desk.draft.origin.options, keep_rows=())
+            desk.take_up(Origin(name, content, options=options), afresh=ReadOptions())
+            if (
+                before
+                and not desk.rejected
+                and desk.project.columns == self._columns
+                and (now := self._exact_model())
+            ):
+                desk.notices += what_changed(replace(before, spec=now.spec), now)
+        if not desk.rejected:
             self.opened = None
+
+    def fit_like(self, model: Model) -> None:
+        """Make a saved model's choices for the present table."""
+        self.come_back()
+        desk, keywords = self.own, keywords_like(model, {})
+        origin = desk.draft.origin
+        origin = replace(origin, options=ReadOptions.picked(origin.options.changes() | keywords))
+        choices = Spec.picked(keywords), Settings.picked(keywords)
+        desk.open(
+            Project(
+                origin,
+                *choices,
+                desk.race,
+                desk.robust,
+                desk.scenarios | model.scenarios,
+                what_if=desk.what_if,
+            )
+        )
+        self.opened = None
+        if now := self._exact_model():
+            desk.notices += what_changed(model, now)
 
     def pick_sample(self, sample: str) -> None:
         if self.own.origin.sample is None:
             self.visit(Example("Trying a sample", "Your own table is kept.", sample))
         else:
             self.come_back()
-            self.own.propose(_sample(sample))
+            self.own.take_up(_sample(sample), afresh=ReadOptions())
 
     def visit(self, example: Example) -> None:
-        self.visiting = _desk(_sample(example.sample), example.spec, example.settings, example.race)
+        project = Project(_sample(example.sample), example.spec, example.settings, example.race)
+        self.visiting = Desk(project)
         self.visiting.story = f"**{example.title}.** {example.text}"
 
     def come_back(self) -> None:
         self.visiting = None
+
+    def keep(self) -> None:
+        """Hand whatever has changed to the store. Nobody waits for it to be written."""
+        own, state, store = self.own, self._state(), self.store
+        if state == self._kept or not (store and store.keeping):
+            return
+        if self._columns != state[0].columns:  # Another table is other work; the last stays listed.
+            self.id, self.parent = uuid4().hex[:12], None
+        self._kept, self._columns = state, state[0].columns
+        own.past = [replace(p, origin=store.on_disk(p.origin)) for p in own.past]
+        visiting, story = (state[1], self.visiting.story) if self.visiting else (None, "")
+        model = (self.opened_name, dumps(self.opened)) if self.opened else None
+        work = Work(state[0], tuple(own.past), tuple(own.future), visiting, story, model)
+        self.saving = store.save(self.id, work, self.parent)
+
+    def forget(self, id: str) -> None:
+        """Delete work. This tab's own stays on screen, and is kept again if it changes."""
+        assert self.store
+        if (
+            isinstance(content := self.own.origin.content, Path)
+            and content.parent == self.store.folder
+        ):
+            self.own.origin = replace(self.own.origin, content=content.read_bytes())
+        self.store.delete(id)
+        if id == self.id:
+            self.saving = self.parent = None
 
     def job(self, page: str, settings: Sequence[Settings]) -> Job:
         """The page's training, begun anew if the table or the settings have changed."""
@@ -76,7 +150,7 @@ class Session:
         check = desk.check if desk.optimum.solution else None
         key = job.id, run.steps[-1], run.status
         model = desk.memo("model", key, lambda: make_model(desk.optimum, desk.settings, run, check))
-        return replace(model, scenarios=desk.scenarios)
+        return replace(model, scenarios=desk.scenarios, reading=desk.origin.options)
 
     def link(self) -> str | None:
         """An address that reproduces this page. An uploaded table has none."""
@@ -92,63 +166,98 @@ class Session:
         query = {"sample": desk.origin.sample, "setup": json.dumps(setup, separators=(",", ":"))}
         return f"{st.context.url or ''}?{urlencode(query)}"
 
+    def _state(self) -> tuple[Any, ...]:
+        desks = (self.own, self.visiting or self.own)
+        model = self.opened and (id(self.opened), repr(self.opened.scenarios))
+        return *(desk.project for desk in desks), *(desk.what_if for desk in desks), model
+
+    def _exact_model(self) -> Model | None:
+        return make_model(self.own.optimum, Settings()) if self.own.optimum.solution else None
+
 
 def session() -> Session:
     if "session" not in st.session_state:
-        try:
-            resumed = "sample" not in st.query_params and left_behind()
-            st.session_state.session = resumed or Session(_first_desk())
-        except InputError as error:
-            st.session_state.session = Session(_desk(_sample("cities")), error=str(error))
+        st.session_state.session = _arrival()
         st.query_params.clear()
     watch_for_leaving(st.session_state.session)
     return st.session_state.session
 
 
-def _first_desk() -> Desk:
-    if sample := st.query_params.get("sample"):
-        try:
-            setup = json.loads(st.query_params.get("setup", "{}"))
-            origin = replace(_sample(sample), options=ReadOptions(**setup.get("reading", {})))
-            settings = Settings(**setup.get("settings", {"method": "batch"}))
-            race = [Settings(**each) for each in setup.get("race", [])][:MAX_RUNS]
-            return _desk(origin, Spec(**setup.get("spec", {})), settings, race)
-        except (ValueError, TypeError, KeyError, AttributeError):
-            raise InputError("That link is damaged, so this is the first sample instead.") from None
-    if path := os.environ.get("LINREG_FILE"):
-        return _started_on(Path(path))
-    return _desk(_sample("cities"))
+def reopen(id: str) -> None:
+    """Put earlier work in this tab's place. What it showed stays in the store."""
+    old = session()
+    new = _resumed(old.store, id)
+    for job in old.jobs.values():
+        job.stop()
+    vars(old).update(vars(new))
+
+
+def _arrival() -> Session:
+    """The work that the address names; or a link's sample, over the latest work; or a start."""
+    cookie, asked = st.context.cookies.get(COOKIE), st.query_params
+    store = Store.of_browser(cookie, DATA) if isinstance(cookie, str) and keeps_anything() else None
+    if store:
+        clear_old_work()
+    try:
+        if "work" in asked:
+            return _resumed(store, asked["work"])
+        if "sample" not in asked:
+            return Session(_first_desk(), store)
+        linked = _linked(asked["sample"], asked.get("setup", "{}"))
+        for entry in store.recent()[:1] if store else ():
+            with suppress(InputError):
+                found = _resumed(store, entry.id)
+                found.visiting, linked.story = linked, "**A shared view.** Your own work is kept."
+                return found
+        return Session(linked, store)
+    except InputError as error:
+        found = Session(Desk(Project(_sample("cities"))), store)
+        found.errors[None] = f"{error} This is the first sample instead."
+        return found
+
+
+def _resumed(store: Store | None, id: str) -> Session:
+    work = store.load(id) if store else None
+    if work is None:
+        raise InputError(
+            "That work is not kept for this browser: it was deleted, or made in another."
+        )
+    found = Session(Desk(work.project, work.past, work.future), store, parent=id)
+    if work.visiting:
+        found.visiting = Desk(work.visiting)
+        found.visiting.story = work.story
+    if work.model:
+        found.opened_name, found.opened = work.model[0], from_bytes(work.model[1], work.model[0])
+    return found
+
+
+def _linked(sample: str, setup: str) -> Desk:
+    try:
+        chosen = json.loads(setup)
+        origin = replace(_sample(sample), options=ReadOptions(**chosen.get("reading", {})))
+        settings = Settings(**chosen.get("settings", {"method": "batch"}))
+        race = tuple(Settings(**each) for each in chosen.get("race", [])[:MAX_RUNS])
+        return Desk(Project(origin, Spec(**chosen.get("spec", {})), settings, race))
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise InputError("That link is damaged.") from None
 
 
 def _sample(name: str) -> Origin:
-    return Origin(SAMPLES[name][0], DATA / f"{name}.csv", name)
+    return Origin(SAMPLES[name][0], DATA / f"{name}.csv", name, key=name)
 
 
-def _desk(
-    origin: Origin,
-    spec: Spec | None = None,
-    settings: Settings | None = None,
-    race: Sequence[Settings] = (),
-) -> Desk:
-    desk = Desk(origin, solved(origin.open(), spec or Spec()))
-    desk.settings, desk.race = settings or desk.settings, tuple(race) or desk.race
-    return desk
-
-
-def _started_on(path: Path) -> Desk:
-    """The file that the app was started on is for every visitor, so it is read only once."""
-    origin = Origin(path.name, path)
+def _first_desk() -> Desk:
+    if not (named := os.environ.get("LINREG_FILE")):
+        return Desk(Project(_sample("cities")))
+    path = Path(named)
+    if path.is_file():
+        with path.open("rb") as file:
+            if is_project(file.read(100)):
+                return Desk(open_project(path.read_bytes(), path.name))
+    origin = Origin(path.name, path, referenced=True)
     try:
-        shelf = _shelf(path, path.stat().st_mtime)
-        if not shelf:
-            shelf.append(solved(origin.open(), Spec()))
-        return Desk(origin, shelf[0])
-    except (InputError, OSError):
-        desk = _desk(_sample("cities"))
-        desk.propose(origin)
+        return Desk(Project(origin))
+    except InputError:  # The Data page then offers the controls that may mend it.
+        desk = Desk(Project(_sample("cities")))
+        desk.take_up(origin, afresh=ReadOptions())
         return desk
-
-
-@st.cache_resource(max_entries=1, show_spinner=False)
-def _shelf(path: Path, modified: float) -> list[Optimum]:
-    return []

@@ -16,9 +16,11 @@ from linreg.model.answer import Answer
 from linreg.model.model import from_bytes
 from linreg.model.scoring import score_file
 from linreg.reading import ReadOptions, Table
+from linreg.work.project import Origin
 from parts.desk import Desk
+from parts.keeping import save_button
 from parts.state import Session
-from parts.widgets import attempt, markdown
+from parts.widgets import button, markdown, uploader
 
 
 def downloads(model: Model, shown: Answer, session: Session | None) -> None:
@@ -45,31 +47,33 @@ def downloads(model: Model, shown: Answer, session: Session | None) -> None:
     else:
         st.caption(f"A report holds up to {MAX_TERMS:,} terms.")
     _download("Save the model", lambda: saving.dumps(model), "model.json")
+    if session:
+        save_button(session)
 
 
 def open_model(session: Session) -> None:
-    def take() -> None:
-        if file := st.session_state["saved model"]:
-            session.opened = from_bytes(file.getvalue(), file.name)
-            session.opened_name = file.name
-            session.come_back()
-            st.session_state.pop("typed", None)
+    def take(name: str, content: bytes) -> None:
+        session.opened, session.opened_name = from_bytes(content, name), name
+        session.come_back()
 
     with st.expander("Open a saved model", expanded=bool(session.opened)):
-        st.file_uploader(
-            "Saved model",
-            key="saved model",
-            on_change=attempt,
-            args=(take,),
-            label_visibility="collapsed",
-        )
+        uploader("Saved model", take, label_visibility="collapsed")
         if session.opened:
+            table = markdown(session.own.origin.name)
+            button(f"Refit it to {table}", session.fit_like, session.opened, wrap=True)
             st.button("Back to the table's fit", on_click=setattr, args=(session, "opened", None))
 
 
 def score(model: Model, level: float, desk: Desk | None) -> None:
-    file = st.file_uploader("A file with the same inputs")
-    content: Any = file and file.getvalue()
+    def take(name: str, content: bytes) -> None:
+        st.session_state["to score"] = Origin(name, content)
+
+    uploader("A file with the same inputs", take)
+    file: Origin | None = st.session_state.get("to score")
+    content: Any = file and file.content
+    if file:
+        label = markdown(f"Put {file.name} away")
+        button(label, st.session_state.pop, "to score", type="tertiary", icon=":material/close:")
     options, only_blank = ReadOptions(), False
     if not file and desk and isinstance(source := desk.problem.source, Table):
         origin = desk.origin
@@ -82,19 +86,21 @@ def score(model: Model, level: float, desk: Desk | None) -> None:
             f"Or score {markdown(origin.name)}",
             list(choices)[: 1 + bool(blank)],
             format_func=choices.__getitem__,
+            key=f"score own {bool(blank)}",
+            persist_state="session",
         )
         if chosen is not None:
             content, options, only_blank = origin.content, origin.options, chosen
     if content is None:
         return
-    key = file.file_id if file else only_blank, model.basis, model.theta.tobytes(), level
+    key = file.key if file else only_blank, model.basis, model.theta.tobytes(), level
     if st.session_state.get("scored", (None,))[0] != key:
         out = BytesIO()
         counts = score_file(
             model, content, out, options, level=level, only_blank=only_blank, byte_order_mark=True
         )
         st.session_state.scored = key, out.getvalue(), *counts
-    _, scored, rows, failed, notes, separator, decimal = st.session_state.scored
+    _, scored, rows, failed, notes, separator, decimal, record = st.session_state.scored
     for note in notes:
         st.warning(markdown(note))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -107,7 +113,7 @@ def score(model: Model, level: float, desk: Desk | None) -> None:
             width="content",
         )
         say = st.warning if failed else st.success
-        say(f"{words.count(rows, 'row')}, in their order.{trouble}")
+        say(f"{words.count(rows, 'row')}, in their order.{trouble} {markdown(record)}")
     preview = pd.read_csv(
         BytesIO(scored), sep=separator, nrows=200, dtype=str, keep_default_na=False
     )

@@ -38,12 +38,17 @@ def numbers(table: pd.DataFrame) -> None:
     st.dataframe(table, column_config=dict.fromkeys(table.columns, right))
 
 
-def attempt(action: Callable[..., object], *values: Any, **named: Any) -> None:
-    """Bad input becomes a message at the top of the page, and changes nothing."""
+def attempt(action: Callable[..., object], *values: Any, beside: str | None = None) -> None:
+    """Bad input changes nothing, and becomes a message beside that control or atop the page."""
     try:
-        action(*values, **named)
+        action(*values)
     except InputError as error:
-        session().error = str(error)
+        session().errors[beside] = str(error)
+
+
+def show_error(key: str | None) -> None:
+    if message := session().errors.pop(key, None):
+        st.error(markdown(message))
 
 
 def control(
@@ -56,7 +61,10 @@ def control(
 ) -> None:
     if st.session_state.get(key, _UNSET) != current:
         st.session_state[key] = current
-    widget(label, key=key, on_change=lambda: attempt(change, st.session_state[key]), **more)
+    widget(
+        label, key=key, on_change=lambda: attempt(change, st.session_state[key], beside=key), **more
+    )
+    show_error(key)
 
 
 def bounds(setting: Setting) -> dict[str, Any]:
@@ -96,9 +104,10 @@ def uploader(label: str, take: Callable[[str, bytes], object], **more: Any) -> N
         if (file := st.session_state[f"{label} {number}"]) and (context := get_script_run_ctx()):
             st.session_state[f"{label} count"] = number + 1
             context.uploaded_file_mgr.remove_session_files(context.session_id)
-            take(file.name, file.getvalue())
+            attempt(take, file.name, file.getvalue(), beside=label)
 
     st.file_uploader(label, key=f"{label} {number}", on_change=hand_over, **more)
+    show_error(label)
 
 
 def editor(

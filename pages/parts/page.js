@@ -1,0 +1,32 @@
+// Two things about clicks that only the browser can see.
+
+if (!globalThis.linregClicks) {
+  globalThis.linregClicks = true;
+  const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  const idle = () => document.querySelector("[data-test-script-state=notRunning]");
+  const swallow = (event) => (event.preventDefault(), event.stopPropagation());
+  let typing = false;
+
+  document.addEventListener("pointerdown", () => (typing = document.activeElement.matches("input")), true);
+  document.addEventListener(
+    "click",
+    async (event) => {
+      if (!event.isTrusted) return;
+      // The second click of a double click would land on whatever the first one brought.
+      if (event.detail > 1 && event.target.closest(".stButton, .stFormSubmitButton")) {
+        if (!event.target.closest(".st-key-history")) swallow(event);
+        return;
+      }
+      // Leaving a box sends its value, and the file must be of the page that comes back.
+      const download = event.target.closest(".stDownloadButton");
+      if (!download || (!typing && idle())) return;
+      swallow(event);
+      const label = download.innerText;
+      do await pause(200);
+      while (!idle());
+      const again = [...document.querySelectorAll(".stDownloadButton")].find((each) => each.innerText === label);
+      again?.querySelector("button").click();
+    },
+    true,
+  );
+}
