@@ -13,10 +13,11 @@ from linreg.base.errors import InputError
 from linreg.base.threads import blas_for
 from linreg.base.values import Array
 from linreg.checks import effects, findings, inference, missing
-from linreg.checks.dependence import columns_to_carry, dependence_finding, find_dependence
+from linreg.checks.dependence import columns_to_carry, dependence_findings, find_dependence
 from linreg.checks.diagnostics import ALONE, row_table
 from linreg.checks.disguise import disguised_target
 from linreg.checks.findings import Finding
+from linreg.checks.fixes import with_fixes
 from linreg.checks.sample import Sample, SampleFit, draw_sample, fit_on
 from linreg.checks.shape import HeldOut, learn_errors
 from linreg.checks.units import Dependence
@@ -27,10 +28,8 @@ from linreg.model.prediction import usual_leverage
 from linreg.model.ranges import Errors
 from linreg.reading import Table
 from linreg.rows.selection import Selection
-from linreg.solving.optimum import Optimum, solve
-from linreg.solving.preparation import prepare
+from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
-from linreg.terms.spec import Spec
 from linreg.terms.wording import equation, size_of
 
 
@@ -124,10 +123,10 @@ class Check:
             return disguised
         faulty = findings.influential_rows(optimum, self.rows)
         found = list(faulty.values())
+        if dependence and not optimum.spec.group:
+            found = [*dependence_findings(optimum, dependence), *found]
         if optimum.perfect or not optimum.exact.degrees_of_freedom:
             return found
-        if dependence and not optimum.spec.group:
-            found.insert(0, dependence_finding(optimum, dependence))
         # Without the faulty rows, so that one mistyped cell raises one warning, not three.
         sample = self._sample
         fit = (sample.take(~sample.block.index.isin(list(faulty))) if faulty else sample).refitted()
@@ -146,12 +145,7 @@ class Check:
     @cached_property
     def findings(self) -> list[Finding]:
         """The warnings, each with the fix that did best. Those that gain most come first."""
-        tried = sorted(map(self._tried, self.diagnoses), key=lambda pair: pair[0])
-        labels = [finding.fix for _, finding in tried]
-        return [
-            replace(finding, fix="", spec=None, price="") if finding.fix in labels[:at] else finding
-            for at, (_, finding) in enumerate(tried)
-        ]
+        return with_fixes(self.diagnoses, self.held_out, self.rows)
 
     @cached_property
     def verdict(self) -> tuple[str, str]:
@@ -251,35 +245,6 @@ class Check:
     @cached_property
     def _errors(self) -> Errors | None:
         return learn_errors(self.optimum, self.optimum.exact, self._sample, self.dependence)
-
-    def _tried(self, finding: Finding) -> tuple[float, Finding]:
-        """The miss after the best of its fixes, and the finding with that fix if it is offered."""
-        now, show = self.held_out.miss, self.optimum.design.target.show
-        costly = finding.kind in findings.MAY_COST_ACCURACY
-        misses = [self._miss_after(fix.spec, costly) for fix in finding.candidates]
-        if not misses or min(misses) >= (np.inf if costly else now):
-            return now, finding
-        fix, after = finding.candidates[int(np.argmin(misses))], min(misses)
-        price = f"The fix takes the miss on unseen rows from {show(now, 3)} to {show(after, 3)}."
-        if show(now, 3) == show(after, 3):
-            price = "The fix leaves the miss on unseen rows as it is."
-        return after, replace(finding, fix=fix.label, spec=fix.spec, price=price)
-
-    def _miss_after(self, spec: Spec, costly: bool) -> float:
-        """As that model's own check would have it; infinite if it fails a fairer comparison."""
-        try:
-            problem = prepare(self.problem.source, spec, executor=self.problem.selection.executor)
-            fixed = replace(self, optimum=solve(problem))
-        except InputError:
-            return np.inf
-        # Dropping a hard row flatters the error, so it must help on the same rows as well.
-        gone = self.rows["position"].filter(set(spec.exclude) - set(self.optimum.spec.exclude))
-        if not all(findings.helps_the_others(self.optimum, self._sample, at) for at in gone):
-            return np.inf
-        # The new model may be judged on other rows, and must also help on those of this one.
-        judged = replace(fixed.held_out, dependence=self.dependence)
-        alike = fixed.dependence is self.dependence or costly
-        return fixed.held_out.miss if alike or judged.miss < self.held_out.miss else np.inf
 
 
 def _errors_from(optimum: Optimum, sample: Sample) -> Errors | None:

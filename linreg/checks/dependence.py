@@ -1,5 +1,6 @@
 """Whether the rows are independent, and if not, the one cause that explains it best."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,14 @@ import pandas as pd
 
 from linreg.base import words
 from linreg.checks.findings import Finding, Fix
-from linreg.checks.groups import Columns, codes_of, find_groups, find_repeats, named_groups
+from linreg.checks.groups import (
+    Columns,
+    codes_of,
+    find_absorbing,
+    find_groups,
+    find_repeats,
+    named_groups,
+)
 from linreg.checks.sample import SampleFit
 from linreg.checks.series import find_series, likeness, order_by
 from linreg.checks.units import Dependence
@@ -36,15 +44,18 @@ def find_dependence(optimum: Optimum, fit: SampleFit) -> Dependence | None:
     design = optimum.design
     if group := optimum.spec.group:
         return named_groups(fit, group, group in design.inputs).dealt(fit)
-    if fit.degrees_of_freedom < 10 or not fit.residuals.std() > 1e-9 * fit.fitted.std():
+    if fit.degrees_of_freedom < 10:
         return None
     columns, values = _sorted_out(optimum, fit), fit.block.values
-    if repeats := find_repeats(fit, design.target.name, columns):
+    absorbing = find_absorbing(columns)
+    if not fit.residuals.std() > 1e-9 * fit.fitted.std():
+        return absorbing and absorbing.dealt(fit)
+    if repeats := find_repeats(fit, design.target, columns):
         return repeats.dealt(fit)
     kinds = optimum.problem.source.columns
     dates = {name: x for name, x in values.items() if kinds[name].kind == "date"}
     numeric = {name: x for name, x in columns.inputs.items() if name not in columns.categories}
-    groups = find_groups(fit, columns)
+    groups = absorbing or find_groups(fit, columns)
     series = find_series(fit, values[design.target.name], numeric, dates)
     found = groups if groups and not (series and _runs_across(fit, series, groups)) else series
     return found.dealt(fit) if found else None
@@ -79,39 +90,54 @@ def _runs_across(fit: SampleFit, series: Dependence, groups: Dependence) -> bool
     return bool(steps[edge].mean() < (1 + 4 / np.sqrt(edge.sum())) * steps[~edge].mean())
 
 
-def dependence_finding(optimum: Optimum, found: Dependence) -> Finding:
-    spec, name = optimum.spec, found.key[0] if len(found.key) == 1 else None
-    inputs = optimum.design.inputs
+def dependence_findings(optimum: Optimum, found: Dependence) -> Iterator[Finding]:
+    spec, inputs = optimum.spec, optimum.design.inputs
+    name = found.key[0] if len(found.key) == 1 else None
     order = f"by “{name}”" if name else "in the file's order"
-    worth = words.count(
-        max(round(optimum.problem.rows / found.rows_per_unit), 1), "independent row"
+    units = max(round(optimum.problem.rows / found.rows_per_unit), 1)
+    worth = words.count(units, "independent row")
+    match found.cause:
+        case "wandering":
+            yield Finding(
+                "wandering",
+                f"Over time ({order}), “{spec.target}” and its inputs drift like random walks, and "
+                "the errors drift with them. Unrelated series often seem linked that way, so no "
+                "effect is given a range. The model is judged on later rows.",
+            )
+        case "neighbours":
+            yield Finding(
+                "neighbours",
+                f"Neighbouring rows ({order}) are alike, so the table is worth about {worth}. "
+                "The model is judged on later rows, and the ranges allow for it.",
+                (Fix(f"Add “{name}” as an input", spec.with_features([*inputs, name])),)
+                if name and name not in inputs
+                else (),
+            )
+        case "repeats":
+            yield Finding(
+                "repeats",
+                f"Rows repeat, so the table is worth about {worth}. Copies are held out together, "
+                "and the ranges allow for them.",
+            )
+        case "groups":
+            yield from _group_findings(optimum, name)
+
+
+def _group_findings(optimum: Optimum, name: str | None) -> Iterator[Finding]:
+    inputs, same = optimum.design.inputs, f"the same “{name}”" if name else "the same inputs"
+    text = f"Rows with {same} are alike, so they count as a group. Whole groups are held out"
+    allowed_for = f"{text}, and the ranges allow for them."
+    if name is None or name not in inputs or len(inputs) == 1:
+        yield Finding("groups", allowed_for)
+        return
+    fix = Fix(f"Group by “{name}” instead", replace(optimum.spec.without(name), group=name))
+    if not inputs[name].levels:
+        yield Finding("groups", allowed_for, (fix,))
+        return
+    yield Finding("groups", f"{text}.")
+    yield Finding(
+        "collinear",
+        f"While “{name}” is an input, any input that is fixed within each of its groups cannot be "
+        "told from it, and has no range.",
+        (fix,),
     )
-    if found.cause == "wandering":
-        return Finding(
-            "wandering",
-            f"Over time ({order}), “{spec.target}” and its inputs drift like random walks, and the "
-            "errors drift with them. Unrelated series often seem linked that way, so no effect is "
-            "given a range. The model is judged on later rows.",
-        )
-    if found.cause == "neighbours":
-        return Finding(
-            "neighbours",
-            f"Neighbouring rows ({order}) are alike, so the table is worth about {worth}. "
-            "The model is judged on later rows, and the ranges allow for it.",
-            (Fix(f"Add “{name}” as an input", spec.with_features([*inputs, name])),)
-            if name and name not in inputs
-            else (),
-        )
-    if found.cause == "repeats":
-        return Finding(
-            "repeats",
-            f"Rows repeat, so the table is worth about {worth}. Copies are held out together, "
-            "and the ranges allow for them.",
-        )
-    same = f"the same “{name}”" if name else "the same inputs"
-    text = f"Rows with {same} are alike, so they count as a group. "
-    text += "Whole groups are held out, and the ranges allow for them."
-    if name and name in inputs and len(inputs) > 1:
-        fix = Fix(f"Group by “{name}” instead", replace(spec.without(name), group=name))
-        return Finding("groups", text, (fix,))
-    return Finding("groups", text)

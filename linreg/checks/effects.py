@@ -58,7 +58,7 @@ def sentences(optimum: Optimum, spread: Covariance, level: float) -> list[str]:
     signed = optimum.problem.basis.matrix(values) * np.array([sign for sign, _ in cases])[:, None]
     contrasts = np.add.reduceat(signed, np.cumsum([0, *(len(e.cases) for e in effects[:-1])]))
     t = critical_t(spread.degrees_of_freedom, level)
-    margins = t * spread.std_errors(contrasts) * (not optimum.perfect)
+    margins = (0 if optimum.perfect else t) * spread.std_errors(contrasts)
     return [
         f"{effect.before} {_size(design.target, size, margin, effect.form)}{effect.after}."
         for effect, contrast, size, margin in zip(

@@ -1,12 +1,13 @@
 """Warnings, raised only when they matter, each with its price and its fix."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtr
+from scipy.special import fdtrc, stdtrit
 
 from linreg.base import words
 from linreg.checks.diagnostics import WORST_ROWS, residuals
@@ -48,21 +49,15 @@ class Finding:
 
 def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]:
     """Rows that fit far worse than chance allows and that also change the answer."""
-    solution, design, target = optimum.exact, optimum.design, optimum.design.target
-    degrees_of_freedom, first, spec = (
-        solution.degrees_of_freedom,
-        int(design.intercept),
-        optimum.spec,
-    )
-    if degrees_of_freedom < 3:
+    solution, design, spec = optimum.exact, optimum.design, optimum.spec
+    target, first, freedom = design.target, int(design.intercept), solution.degrees_of_freedom
+    if freedom < 3:
         return {}
-    worst = rows.nlargest(WORST_ROWS, "cooks_distance")
-    worst = worst[
-        2 * stdtr(degrees_of_freedom - 1, -worst["studentised"].abs()) * optimum.problem.rows
-        < SIGNIFICANT
-    ]
-    if worst.empty:
+    limit = -stdtrit(freedom - 1, SIGNIFICANT / (2 * optimum.problem.rows))
+    wild = np.abs(rows["studentised"].to_numpy()) > limit
+    if not wild.any():
         return {}
+    worst = rows[wild].nlargest(WORST_ROWS, "cooks_distance")
     block = optimum.problem.take(worst["position"])
     matrix, _, missed = residuals(optimum, block)
     directions = optimum.problem.basis.directions_to_user(solution.inverse_factor)[first:]
@@ -84,20 +79,6 @@ def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]
                 (Fix(f"Leave out row {row}", replace(spec, exclude=(*spec.exclude, int(row)))),),
             )
     return dict(list(found.items())[:MOST_OF_A_KIND])
-
-
-def helps_the_others(optimum: Optimum, fit: SampleFit, position: int) -> bool:
-    """Whether the other rows, each held out in turn, are predicted better without this one."""
-    matrix, _, missed = residuals(optimum, optimum.problem.take([position]))
-    own = matrix[0] @ optimum.exact.inverse_factor
-    others = fit.take(fit.usable & (fit.positions != position))
-    shared, rest = others.span @ own, 1 - own @ own
-    without = replace(
-        others,
-        residuals=others.residuals + shared * missed[0] / rest,
-        leverage=others.leverage + shared**2 / rest,
-    )
-    return without.error < others.error
 
 
 def uneven_spread(optimum: Optimum, held_out: HeldOut) -> Iterator[Finding]:
@@ -160,8 +141,8 @@ def collinearity(optimum: Optimum) -> Iterator[Finding]:
     design, solution = optimum.design, optimum.exact
     first, inverse = int(design.intercept), solution.inverse_factor
     owners = [term.factors[0].input for term in design.kept]
-    uses = pd.Series([name for term in design.kept for name in term.inputs]).value_counts()
-    plain = (uses[owners] == 1).to_numpy()
+    uses = Counter(name for term in design.kept for name in term.inputs)
+    plain = np.array([uses[name] == 1 for name in owners])
     sizes = np.linalg.norm(inverse, axis=1)[first:]
     unsure = np.abs(solution.theta[first:]) < 5 * solution.residual_error * sizes
     factors = np.where(plain & unsure, inflation(optimum)[first:], 0)
@@ -208,14 +189,7 @@ def few_rows(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
 
 def p_value(before: Any, after: Any, added: int, degrees_of_freedom: int) -> float:
     """Of the F test that `added` terms cut the sum of squares only by chance."""
-    return (
-        float(
-            fdtrc(
-                added,
-                degrees_of_freedom,
-                max(before - after, 0) / added / (after / degrees_of_freedom),
-            )
-        )
-        if after
-        else 0.0
-    )
+    if not after:
+        return 0.0
+    f = max(before - after, 0) / added / (after / degrees_of_freedom)
+    return float(fdtrc(added, degrees_of_freedom, f))

@@ -39,7 +39,7 @@ class Trial:
 
     def squares(self, theta: Array | None = None) -> float:
         """The sum of squared errors on the unseen rows."""
-        factor = self.unseen.factor[:, 1 - self.intercept :]
+        factor = self.unseen.factor if self.intercept else self.unseen.factor[:, 1:]
         theta = self.solution.theta if theta is None else theta
         return float(np.sum((factor[:, self.kept] @ theta - factor[:, -1]) ** 2))
 
@@ -78,9 +78,8 @@ def trial(seen: Summary, unseen: Summary, origin: Array, intercept: bool) -> Tri
     redundant = redundant_terms(seen, intercept)
     terms = [j for j in range(len(origin) - 1) if j not in redundant]
     solution = least_squares(seen.select(terms) if redundant else seen, intercept)
-    return Trial(
-        solution, [0] * intercept + [j + intercept for j in terms], unseen, intercept, mean
-    )
+    kept = [0, *(j + 1 for j in terms)] if intercept else terms
+    return Trial(solution, kept, unseen, intercept, mean)
 
 
 def leave_one_out(folds: Sequence[Summary | None]) -> dict[int, tuple[Summary, Summary]]:

@@ -15,6 +15,7 @@ from linreg.base.values import Array
 from linreg.checks.sample import SampleFit
 from linreg.checks.series import SIGNIFICANT, is_sorted, tamed, without_curve
 from linreg.checks.units import Dependence
+from linreg.terms.variables import Variable
 
 Codes = NDArray[np.intp]
 
@@ -58,13 +59,13 @@ def codes_of(*columns: NDArray[Any]) -> Codes:
     return codes
 
 
-def find_repeats(fit: SampleFit, target: str, columns: Columns) -> Dependence | None:
+def find_repeats(fit: SampleFit, target: Variable, columns: Columns) -> Dependence | None:
     """Copies of rows, beyond those that coarse values give by chance."""
-    y = fit.block.values[target]
+    y = fit.block.values[target.name]
     units = codes_of(columns.pattern, y)
     counts = np.bincount(units)
     distinct, copies = len(counts), len(y) - len(counts)
-    if copies < max(0.05 * len(y), 5):
+    if copies < max(0.05 * len(y), 5) or not np.ptp(y):
         return None
     # Chance leaves about half of the counts odd, however coarse the values.
     multiples = distinct >= 12 and any(
@@ -73,8 +74,8 @@ def find_repeats(fit: SampleFit, target: str, columns: Columns) -> Dependence | 
     )
     # Or rows with the same inputs have the same target, though rows predicted alike seldom do.
     first = np.unique(units, return_index=True)[1]
-    targets, actual = y[first][np.argsort(fit.fitted[first])], fit.fitted + fit.residuals
-    step = np.median(np.diff(np.unique(actual[first].round(12))))
+    targets = y[first][np.argsort(fit.fitted[first])]
+    step = np.median(np.diff(target.transform(np.unique(targets))))
     fine = np.mean(targets[1:] == targets[:-1]) < 0.3 and fit.residuals.std() > step
     differing = distinct - (columns.pattern.max() + 1)
     if not (multiples or (fine and differing < min(copies, distinct) / 3)):
@@ -85,7 +86,7 @@ def find_repeats(fit: SampleFit, target: str, columns: Columns) -> Dependence | 
             units, x
         ).max():
             return Dependence("groups", (name,), size, size)
-    return Dependence("repeats", (*columns.inputs, target), size, size)
+    return Dependence("repeats", (*columns.inputs, target.name), size, size)
 
 
 def named_groups(fit: SampleFit, name: str, is_input: bool) -> Dependence:
@@ -97,20 +98,24 @@ def named_groups(fit: SampleFit, name: str, is_input: bool) -> Dependence:
     return _grouped((name,), codes, share)
 
 
+def find_absorbing(columns: Columns) -> Dependence | None:
+    """A category whose own terms take up its groups' errors, and an input fixed within each."""
+    numbers = [x for name, x in columns.inputs.items() if name not in columns.categories]
+    for name in columns.categories:
+        codes = _as_groups(name, columns)
+        if codes is not None and any(
+            codes_of(codes, x).max() == codes.max() <= codes_of(x).max() / 0.7 for x in numbers
+        ):
+            return _grouped((name,), codes, 0.0)
+    return None
+
+
 def find_groups(fit: SampleFit, columns: Columns) -> Dependence | None:
     """The column, or else the inputs together, by whose values the errors differ most clearly."""
     candidates, best, found = dict(_candidates(columns)), 0.0, None
     errors, limit = tamed(fit.residuals), SIGNIFICANT / max(len(candidates), 1)
     for name, codes in candidates.items():
         key = tuple(columns.inputs) if name is None else (name,)
-        if name in columns.categories:
-            # Its own terms take up the groups' errors, and any input that is fixed within a group.
-            numbers = (x for other, x in columns.inputs.items() if other not in columns.categories)
-            if any(
-                codes_of(codes, x).max() == codes.max() <= codes_of(x).max() / 0.7 for x in numbers
-            ):
-                return _grouped(key, codes, 0.0)
-            continue
         p, share, evidence = _between_groups(errors, codes)
         measured = None if name is None or _is_label(name, codes, columns) else columns.every[name]
         least = LABEL_SHARE if name and measured is None else NUMBER_SHARE
@@ -126,20 +131,26 @@ def find_groups(fit: SampleFit, columns: Columns) -> Dependence | None:
 
 
 def _candidates(columns: Columns) -> Iterator[tuple[str | None, Codes]]:
-    rows, found = len(columns.pattern), dict[str | None, Codes]()
-    for name, x in columns.every.items():
-        label = name in columns.labels
-        fewest, most = (FEWEST_LABELS, 0.7 * rows) if label else (FEWEST_NUMBERS, rows / 4)
-        # A measurement shows itself in its first few hundred values.
-        varied = not label and rows > 2000 and len(pd.unique(x[:500])) == 500
-        if not varied and fewest <= (codes := codes_of(x)).max() + 1 <= most:
-            found[name] = codes
-    patterns = columns.pattern.max() + 1
-    if FEWEST_NUMBERS <= patterns <= rows / 2:
+    for name in columns.every:
+        if name not in columns.categories and (codes := _as_groups(name, columns)) is not None:
+            yield name, codes
+    rows, patterns = len(columns.pattern), columns.pattern.max() + 1
+    if FEWEST_NUMBERS <= patterns <= rows / 2 and _size(columns.pattern) <= rows / 3:
         # Not a grid of a few values each, where a missed interaction would look the same.
         grid = sum(np.log(codes_of(x).max() + 1) for x in columns.inputs.values())
-        found |= {None: columns.pattern} if np.log(4 * patterns) < grid else {}
-    return ((name, codes) for name, codes in found.items() if _size(codes) <= rows / 3)
+        if np.log(4 * patterns) < grid:
+            yield None, columns.pattern
+
+
+def _as_groups(name: str, columns: Columns) -> Codes | None:
+    """None for a column with too few values to be groups, or too many."""
+    x, label = columns.every[name], name in columns.labels
+    fewest, most = (FEWEST_LABELS, 0.7 * len(x)) if label else (FEWEST_NUMBERS, len(x) / 4)
+    # A measurement shows itself in its first few hundred values.
+    if not label and len(x) > 2000 and len(pd.unique(x[:500])) == 500:
+        return None
+    codes = codes_of(x)
+    return codes if fewest <= codes.max() + 1 <= most and _size(codes) <= len(x) / 3 else None
 
 
 def _is_label(name: str, codes: Codes, columns: Columns) -> bool:

@@ -98,7 +98,8 @@ def term_table(optimum: Optimum, spread: Covariance, level: float) -> pd.DataFra
         },
         index=np.flatnonzero(design.is_kept),
     )
-    names = [INTERCEPT] * design.intercept + [term.name for term in design.terms]
+    names = [term.name for term in design.terms]
+    names = [INTERCEPT, *names] if design.intercept else names
     return table.reindex(range(len(names))).set_axis(pd.Index(names, name="term"))
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebvander
 from scipy.special import stdtr
 
 from linreg.base.values import Array
@@ -31,10 +32,11 @@ def curvature(optimum: Optimum, fit: SampleFit, dependence: Dependence | None) -
         x = variable.transform(fit.block.values[variable.name])
         u = (2 * x - x.max() - x.min()) / (np.ptp(x) or 1)
         degree, bent = spec.degrees.get(variable.name, spec.degree), fit
+        polynomials = chebvander(u, degree + 2).T
         for power in range(degree + 1, min(degree + 2, MAX_DEGREE) + 1):
-            bent = bent.with_columns([np.polynomial.Chebyshev.basis(power)(u)])
+            bent = bent.with_columns([polynomials[power]])
             # A second new power must earn its place over the first.
-            bar = lowest * (1 - WORTHWHILE * (best == (variable.name, power - 1)))
+            bar = (1 - WORTHWHILE) * lowest if best == (variable.name, power - 1) else lowest
             if bent.error < bar and _is_better(bent, fit, dependence, 2 * len(numeric)):
                 best, lowest = (variable.name, power), bent.error
     if best:
@@ -63,13 +65,16 @@ def interaction(
         if {a.name, b.name} not in map(set, spec.interactions)
     ]
 
-    def columns(variable: Variable) -> list[Array]:
+    def columns_of(variable: Variable) -> list[Array]:
         values = variable.transform(fit.block.values[variable.name])
-        return [1.0 * (values == level) for level in range(1, len(variable.levels))] or [values]
+        if variable.levels:
+            return [(values == level).astype(float) for level in range(1, len(variable.levels))]
+        return [values / (np.abs(values).max() or 1)]
 
+    columns = {variable.name: columns_of(variable) for variable in inputs}
     best, lowest = None, (1 - WORTHWHILE) * fit.error
     for a, b in pairs:
-        joined = fit.with_columns([x * y for x in columns(a) for y in columns(b)])
+        joined = fit.with_columns([x * y for x in columns[a.name] for y in columns[b.name]])
         if joined.error < lowest and _is_better(joined, fit, dependence, len(pairs)):
             best, lowest = (a.name, b.name), joined.error
     if best:
@@ -101,4 +106,5 @@ def _is_better(
     (before, _), (after, moves) = (unseen_errors(each, dependence) for each in (fit, larger))
     t = abs(larger.added[-1] @ fit.residuals) / np.linalg.norm(moves)
     beyond_luck = 2 * stdtr(len(moves) - 1, -t) * tries < UNIT_SIGNIFICANT
-    return bool(beyond_luck and np.mean(after**2) < (1 - WORTHWHILE) ** 2 * np.mean(before**2))
+    old, new = (np.linalg.norm(np.concatenate(errors)) for errors in (before, after))
+    return bool(beyond_luck and new < (1 - WORTHWHILE) * old)

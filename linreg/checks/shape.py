@@ -158,7 +158,10 @@ def _widened(errors: Errors, fit: SampleFit, dependence: Dependence) -> Errors:
     rows, size = fit.span.shape
     unseen, _ = unseen_errors(fit, dependence)
     expected = fit.squares / max(rows - size, 1) * (1 + size / rows)
-    factor = max(float(np.sqrt(np.mean(unseen**2) / expected)), 1.0)
+    # A series whose errors grow is taken at its latest, which is most like what comes next.
+    spans = range(len(unseen)) if dependence.in_order else [0]
+    variance = max(np.mean(e**2) for at in spans if (e := np.concatenate(unseen[at:])).size)
+    factor = max(float(np.sqrt(variance / expected)), 1.0)
     worth = rows / dependence.rows_per_unit
     worth = worth if dependence.in_order else max(worth - size, worth / 2)
     freedom = 3 if dependence.cause == "wandering" else max(round(worth), 4)

@@ -27,7 +27,7 @@ class Dependence:
 
     cause: Cause
     key: tuple[str, ...]
-    """The columns that order the rows or that a unit's rows share. None for the file's order."""
+    """The columns that order the rows or that a unit's rows share. Empty for the file's order."""
     rows_per_unit: float
     """How many rows are worth one independent row, for the errors' average."""
     rows_per_spread: float
@@ -69,8 +69,8 @@ def left_out(span: Array, residuals: Array) -> tuple[Array, Array]:
     return directions[:, shared] @ (pull / (1 - shares[shared])), directions[:, ~shared]
 
 
-def unseen_errors(fit: SampleFit, dependence: Dependence) -> tuple[Array, Array]:
-    """Errors of fits that saw neither a row's unit nor, in a series, any later one.
+def unseen_errors(fit: SampleFit, dependence: Dependence) -> tuple[list[Array], Array]:
+    """Errors of each fit that saw neither a row's unit nor, in a series, any later one.
 
     Also gives how far the last coefficient moves without each unit. The fit is to these rows alone.
     """
@@ -89,4 +89,4 @@ def unseen_errors(fit: SampleFit, dependence: Dependence) -> tuple[Array, Array]
                 gram, score = span[past].T @ span[past], fit.residuals[past] @ span[past]
                 change = np.linalg.lstsq(gram, score, rcond=1e-10)[0]
                 errors.append(fit.residuals[next_two] - span[next_two] @ change)
-    return np.concatenate(errors), np.array(moves)
+    return errors, np.array(moves)

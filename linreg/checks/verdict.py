@@ -21,7 +21,8 @@ def verdict(
         )
     if not optimum.exact.degrees_of_freedom:
         return "Too few rows to tell.", "Any model this size passes through all these rows."
-    if optimum.perfect and not stopped:
+    # A term for each group fits a target that is fixed within groups, and predicts no new one.
+    if optimum.perfect and not stopped and not (dependence and held_out.unsettled):
         return "The model fits every row exactly.", (
             f"Measured data never does that, so “{target.name}” was probably calculated from "
             "these inputs."

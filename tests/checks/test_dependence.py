@@ -90,3 +90,34 @@ def test_carbon_dioxide_does_not_raise_robberies(shared):
 def test_a_group_must_be_able_to_group(group, cause):
     with pytest.raises(linreg.InputError, match=cause):
         linreg.check(simulations.valid(0).assign(k=1), "y", group=group).to_dict()
+
+
+@pytest.mark.parametrize("within", [0, 0.3])
+@pytest.mark.parametrize("seed", range(3))
+def test_shops_named_in_words_are_groups_with_a_way_to_the_effects_range(seed, within):
+    numbered = simulations.shops(seed, within)
+    table = numbered.assign(shop_id="S" + numbered["shop_id"].astype(str))
+    check = linreg.check(table, "y")
+    found = {finding.kind: finding for finding in check.findings}
+    assert "“shop_id”" in found["groups"].text
+    assert "exactly" not in check.verdict[0]
+    fixed = linreg.check(table, **vars(found["collinear"].spec))
+    expected = linreg.check(numbered, "y").terms["std_error"].tolist()
+    assert fixed.terms["std_error"].tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("scale", [1e-14, 1e80])
+def test_repeats_are_found_in_any_units(scale):
+    table = simulations.valid(0)
+    some_twice = pd.concat([table, table[:100]], ignore_index=True)
+    assert [f.kind for f in linreg.check(scale * some_twice, "y").findings] == ["repeats"]
+
+
+def test_the_range_covers_later_rows_of_a_series_that_outgrows_its_line():
+    inside = []
+    for seed in range(10):
+        steps = np.random.default_rng(seed).normal(0.008, 0.008, 200)
+        table = pd.DataFrame({"quarter": np.arange(200), "y": np.exp(steps.cumsum())})
+        found = linreg.fit(table[:160], "y").score(table[160:])
+        inside.append(table["y"][160:].between(found["lower"], found["upper"]).mean())
+    assert np.mean(inside) > 0.85
