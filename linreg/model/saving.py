@@ -130,6 +130,10 @@ def _model(saved: SavedModel) -> FittedModel:
     # The coefficients are there to be read, but predictions come from θ: the two must agree.
     scale = np.abs(model.basis.directions_to_user(np.eye(size))) @ np.abs(model.theta)
     slack = 1e-6 * (scale + np.abs(model.parameters) + abs(model.basis.origin[-1]) * 1e-6)
+    if solution:  # A coefficient below the rounding of the target's cells was saved as zero.
+        largest = np.abs(design.target.transform(np.array([design.target.low, design.target.high])))
+        directions = model.basis.directions_to_user(solution.inverse_factor)
+        slack += 1e-14 * largest.max() * np.linalg.norm(directions, axis=1)
     difference = np.abs(model.basis.to_user(model.theta) - model.parameters)
     _require(bool(design.powers) or (difference <= slack).all(), "a coefficient")
     return model

@@ -81,7 +81,7 @@ def triangular(matrix: Array) -> Array:
 
 def invert(triangle: Array) -> Array:
     with blas_for(len(triangle)):
-        return lapack.dtrtri(triangle)[0]
+        return lapack.dtrtri(triangle)[0] if triangle.size else triangle
 
 
 def merge(summaries: Iterable[Summary | None]) -> Summary | None:

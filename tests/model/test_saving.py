@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import linreg
@@ -96,3 +97,11 @@ def test_nothing_is_saved_over_the_table_or_a_file_of_its_folder(write):
         with pytest.raises(linreg.InputError, match="would overwrite"):
             linreg.fit(source, save=path)
     assert path.read_text().startswith("x,y")
+
+
+def test_a_perfect_fit_with_a_zero_coefficient_opens(tmp_path):
+    x, z = np.random.default_rng(0).normal(size=(2, 30))
+    table = pd.DataFrame({"x": x, "z": z, "y": 2.3 * x})
+    linreg.fit(table, intercept=False, save=tmp_path / "model.json")
+    found = linreg.load(tmp_path / "model.json").coefficients
+    assert found.tolist() == [pytest.approx(2.3), 0]
