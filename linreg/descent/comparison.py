@@ -11,7 +11,7 @@ from linreg.descent.gradient import Objective
 from linreg.descent.loop import Descent
 from linreg.descent.run import Run
 from linreg.descent.scaling import choose
-from linreg.descent.settings import METHODS, Settings
+from linreg.descent.settings import METHODS, OPTIMIZERS, Settings
 from linreg.descent.setup import Setup, stable_rate
 from linreg.solving.optimum import Optimum
 from linreg.solving.preparation import WIDE_FROM_TERMS
@@ -53,6 +53,22 @@ def table(runs: Sequence[Run]) -> pd.DataFrame:
         for run in runs
     ]
     return pd.DataFrame(rows, index=pd.Index(names([run.settings for run in runs]), name="run"))
+
+
+def winner(runs: Sequence[Run]) -> str | None:
+    """The name of the descent that got there in the fewest epochs, if any did."""
+    named = zip(names([run.settings for run in runs]), runs, strict=True)
+    epochs = {
+        name: run.arrived / run.steps_per_epoch
+        for name, run in named
+        if run.arrived is not None and run.status != "exact"
+    }
+    return min(epochs, key=epochs.__getitem__, default=None)
+
+
+def three_rules() -> tuple[Settings, ...]:
+    """Batch descent by each update rule."""
+    return tuple(Settings("batch", optimizer=name) for name in OPTIMIZERS)
 
 
 def advice(problem: Problem) -> str:

@@ -77,7 +77,7 @@ class Descent:
         if self._status != "diverged":
             self._status = self._verdict()
         self._capped = self._status == "stopped" and not stopped and self.settings.epochs is None
-        return self.snapshot()
+        return replace(self.snapshot(), stopped_by_user=stopped)
 
     def snapshot(self) -> Run:
         setup = self.setup
@@ -100,6 +100,9 @@ class Descent:
             stable_rate=setup.rates.stable,
             capped=self._capped,
             on_disk=setup.on_disk,
+            arrived=next(
+                (int(s) for s, c in zip(steps, costs, strict=True) if self._rule.is_met(c)), None
+            ),
         )
 
     def _rounds(self) -> Iterator[float]:

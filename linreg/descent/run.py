@@ -1,6 +1,6 @@
 """A training run as a value: its path, and how it ended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,11 @@ class Run:
     capped: bool = False
     """Whether the cap on work ended it."""
     on_disk: bool = False
+    arrived: int | None = None
+    """The step at which it first met the tolerance."""
+    stopped_by_user: bool = False
+    variance_reduced_from: int | None = None
+    """The step after which the gradients were variance-reduced."""
 
     @property
     def problem(self) -> Problem:
@@ -56,6 +61,12 @@ class Run:
     @property
     def best_cost(self) -> float | None:
         return None if self.best_point is None else float(self.objective.cost(self.best_point))
+
+    @property
+    def mended(self) -> Settings:
+        """Settings that end in a good fit: the same method and rule, with the rest automatic."""
+        automatic = dict.fromkeys(["learning_rate", "epochs", "momentum"])
+        return replace(self.settings, decay=0.0, scale=True, **automatic)
 
     @property
     def suggested_rate(self) -> float:

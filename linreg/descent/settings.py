@@ -10,6 +10,7 @@ from linreg.base.declared import Declared, FromOne, NotNegative, Positive, setti
 from linreg.base.errors import InputError
 
 Method = Literal["normal", "batch", "sgd", "minibatch"]
+Optimizer = Literal["plain", "momentum", "adam"]
 Status = Literal["exact", "converged", "stopped", "diverged"]
 
 METHODS: dict[Method, str] = {
@@ -18,6 +19,7 @@ METHODS: dict[Method, str] = {
     "minibatch": "Mini-batch descent",
     "normal": "Normal equation",
 }
+OPTIMIZERS: dict[Optimizer, str] = {"plain": "Plain", "momentum": "Momentum", "adam": "Adam"}
 
 
 def _start(given: Any) -> Any:
@@ -25,7 +27,8 @@ def _start(given: Any) -> Any:
     if isinstance(given, str) and given in ("zeros", "random"):
         return given
     try:
-        point = np.array(given.split(",") if isinstance(given, str) else given, float, ndmin=1)
+        numbers = given.replace("−", "-").split(",") if isinstance(given, str) else given
+        point = np.array(numbers, float, ndmin=1)
     except (TypeError, ValueError):
         point = np.array([np.nan])
     if not np.isfinite(point).all():
@@ -58,6 +61,12 @@ class Settings(Declared):
     )
     start: Literal["zeros", "random"] | tuple[float, ...] = setting(
         "zeros", "Start", "zeros, random, or the intercept and coefficients: 1,0.5.", parse=_start
+    )
+    optimizer: Optimizer = setting(
+        "plain", "Update rule", "How a gradient becomes a step; by default plain."
+    )
+    momentum: Annotated[float, Meta(ge=0, lt=1)] | None = setting(
+        None, "Momentum β", "β of momentum, or β1 of Adam; by default automatic.", metavar="B"
     )
 
     @property
