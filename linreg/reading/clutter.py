@@ -1,6 +1,7 @@
 """Rows within the body that are not data: empty rows, repeated headers, a second table."""
 
 from bisect import bisect
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
@@ -131,7 +132,7 @@ def cells_beside(raw: pl.DataFrame, layout: Layout) -> tuple[int, str] | None:
     return (found[0] % raw.height, text[found[0]].strip()) if len(found) else None
 
 
-def sift(marks: pl.DataFrame, row_count: int, titled: bool) -> pl.DataFrame:
+def sift(marks: pl.DataFrame, row_count: int, own_titles: Collection[str]) -> pl.DataFrame:
     """Settle, from the marks of a whole file, which of its rows are left out.
 
     A heading that is set apart begins a second table. So does the table's own header under a new
@@ -145,7 +146,8 @@ def sift(marks: pl.DataFrame, row_count: int, titled: bool) -> pl.DataFrame:
     # In a file with a blank line after every row, blank lines part nothing.
     parting = empty if len(empty) < max(4, row_count / 2 - 1) else set()
     titles, found = set(marked(_LONE_LABEL, _HEADING, TITLE, REMARK)), dict[int, str]()
-    continued = set(marks.filter(pl.col("text").str.contains(_CONTINUED))["row"])
+    same_listing = pl.col("text").str.contains(_CONTINUED) | pl.col("text").is_in(own_titles)
+    continued = set(marks.filter(same_listing)["row"])
     for row in marked(HEADER, _HEADING, _LABELLED_HEADING):
         start = row
         while start - 1 in titles or start - 1 in parting:
@@ -155,8 +157,8 @@ def sift(marks: pl.DataFrame, row_count: int, titled: bool) -> pl.DataFrame:
         second = not parting.isdisjoint(range(start, row))
         if following and headers[following - 1] == row:
             title = dict.fromkeys(titles.intersection(range(start, row)), TITLE)
-            paged = headers[0] >= _PAGE_ROWS or not continued.isdisjoint(title)
-            second = bool(title) and (second or titled) and not paged
+            paged = headers[0] >= _PAGE_ROWS or title.keys() <= continued
+            second = bool(title) and (second or bool(own_titles)) and not paged
             found |= title
         if second and start and end > row + 1 and row not in found:
             found |= dict.fromkeys(set(range(start, end)) - empty, SECOND_TABLE)

@@ -17,6 +17,8 @@ EMPTY = "empty"
 
 _MOST_GAPS = 0.05
 _MOST_LABELS = 200
+_FEWEST_IDS = 10
+"""Fewer labels than this are a category, whatever the column is called."""
 _SAMPLE_ROWS = 256
 """A column with 5% gaps shows none in a sample of this size about twice in a million."""
 
@@ -147,7 +149,9 @@ def _is_identifier(source: Source, name: str) -> bool:
     column: pd.Series = _first_cells(source, name, 10_000).dropna()
     kind = source.columns[name].kind
     if kind != "number" or column.empty:
-        return kind == "category" and column.is_unique
+        return kind == "category" and (
+            column.is_unique or (named and column.nunique() >= _FEWEST_IDS)
+        )
     values = column.to_numpy()
     if not (np.isfinite(values).all() and (values == np.floor(values)).all()):
         return False

@@ -119,7 +119,8 @@ def _first_pass(
         return file
     above = [(rows_before + entry.row, entry.reason, entry.text) for entry in layout.left_out]
     file = file.without(pl.DataFrame(above, MARKS, orient="row"))
-    clutter = sift(pl.concat(marks), height, titled=layout.header_row > 1)
+    titles = [entry.text for entry in layout.left_out if entry.row < layout.header_row]
+    clutter = sift(pl.concat(marks), height, titles)
     file = file.without(clutter.with_columns(pl.col("row") + first_row))
     notes = footnotes(_edge(file, at_foot=True)[0], layout.values) if len(guess) > 1 else []
     return file.without(_marks(notes, FOOTNOTE))

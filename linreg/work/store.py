@@ -123,9 +123,9 @@ class Store:
             if id not in continued
         ]
 
-    def delete(self, id: str) -> None:
-        """With whatever it continued, and the tables that nothing else needs."""
-        _writer.submit(self._delete, id).result()
+    def delete(self, id: str) -> set[str]:
+        """With whatever it continued. Gives the keys of the tables that went with it."""
+        return _writer.submit(self._delete, id).result()
 
     def on_disk(self, origin: Origin) -> Origin:
         """The same table, without its bytes in memory if they are here."""
@@ -187,14 +187,23 @@ class Store:
                     found[path.stem] = kept, path.stat().st_mtime
         return dict(sorted(found.items(), key=lambda item: item[1][1]))
 
-    def _delete(self, id: str | None) -> None:
+    def _delete(self, id: str | None) -> set[str]:
         found, listed = self._all(), {entry.id for entry in self.recent()} - {id}
+        if id not in found:
+            return set()
+        last, *earlier = found[id][0].project, *found[id][0].past
+        keys = {k.key for k in (last, *earlier) if k.project.columns == last.project.columns}
         while id in found and id not in listed:
             (self.folder / f"{id}.json").unlink()
             id = found.pop(id)[0].parent
             if any(kept.parent == id for kept, _ in found.values()):
                 break
+        # Another work's Undo may still lead to these tables, but deleted means gone.
+        keys -= {kept.project.key for kept, _ in found.values()}
+        for key in keys:
+            self._table(key).unlink(missing_ok=True)
         self.clear_tables()
+        return keys
 
     def clear_tables(self) -> None:
         every = (kept for kept, _ in self._all().values())

@@ -128,7 +128,9 @@ class Session:
             and content.parent == self.store.folder
         ):
             self.own.origin = replace(self.own.origin, content=content.read_bytes())
-        self.store.delete(id)
+        gone, own = self.store.delete(id) - {self.own.origin.key}, self.own
+        own.past = [project for project in own.past if project.origin.key not in gone]
+        own.future = [project for project in own.future if project.origin.key not in gone]
         if id == self.id:
             self.saving = self.parent = None
 

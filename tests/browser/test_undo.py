@@ -15,7 +15,10 @@ ROWS = "code,x,z,y / " + " / ".join(
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    box = page.get_by_role("combobox", name=label)
+    box.evaluate("box => box.scrollIntoView({block: 'center'})")
+    settle(page)  # A list closes if the page scrolls.
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
     page.keyboard.press("Escape")
     settle(page)
@@ -88,11 +91,11 @@ def test_there_is_a_way_back_from_a_header_row_a_wrong_file_and_a_sample(page, w
 def test_a_sample_is_as_it_was_left(visit):
     page = visit()
     page.get_by_text("Curves, logarithms and more").click()
-    choose(page, "Logarithm of", "population")
+    choose(page, "Logarithm of", "population (10,000s)")
     page.get_by_text("320 restaurants").click()
     expect(equation(page)).to_contain_text("seats")
     page.get_by_test_id("stRadio").get_by_text("Profit by city size").click()
-    expect(equation(page)).to_contain_text("log(population)")
+    expect(equation(page)).to_contain_text("log(population")
 
 
 def test_a_sheet_without_a_column_whose_kind_was_set_opens(visit, tmp_path):
@@ -137,7 +140,7 @@ def test_a_download_has_the_value_that_was_typed_but_not_entered(visit, tmp_path
     page = visit()
     go(page, "Predict")
     for value in (6.5, 7.25, 8.125):
-        page.get_by_label("population", exact=True).fill(str(value))
+        page.get_by_role("spinbutton", name="population").fill(str(value))
         with page.expect_download() as waiting:
             page.get_by_role("button", name="Workbook (Excel)").click()
         waiting.value.save_as(tmp_path / "model.xlsx")

@@ -121,3 +121,10 @@ def test_the_range_covers_later_rows_of_a_series_that_outgrows_its_line():
         found = linreg.fit(table[:160], "y").score(table[160:])
         inside.append(table["y"][160:].between(found["lower"], found["upper"]).mean())
     assert np.mean(inside) > 0.85
+
+
+def test_a_shops_id_in_words_is_a_group_and_no_default_input():
+    table = simulations.shops(2).assign(shop_id=lambda t: "S" + t["shop_id"].astype(str))
+    check = linreg.check(table, "y")
+    assert [finding.kind for finding in check.findings] == ["groups"]
+    assert check.terms.loc["x", "lower"] < 0 < check.terms.loc["x", "upper"]

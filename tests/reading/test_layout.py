@@ -222,6 +222,7 @@ def frame_of(request, write):
         (TWO_SHOPS, "x y", [3, 4, 5]),
         (TWO_SHOPS.replace(" /  / ", " / "), "x y", [3, 4, 5]),
         (f"{TWO_SHOPS} /  / Shop C / x,y / 5,5", "x y", [3, 4, 5]),
+        (TWO_SHOPS.replace("Shop B", "Shop A"), "x y", [3, 4, 5, 9, 10, 11]),
         (TWO_SHOPS.replace("Shop B", "Shop A (continued)"), "x y", [3, 4, 5, 9, 10, 11]),
         ("North / x,y" + " / 1,2" * 50 + " /  / South / x,y / 3,4", "x y", [*range(3, 53), 56]),
         (TWO_SHOPS + " / 4,5" * 20, "x y", [3, 4, 5]),

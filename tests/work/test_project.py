@@ -138,3 +138,10 @@ def test_old_work_is_cleared_by_age_and_by_size(mine, monkeypatch):
 )
 def test_a_step_is_named(change, name):
     assert step_name(PROJECT, replace(PROJECT, spec=replace(PROJECT.spec, **change))) == name
+
+
+def test_a_deleted_table_goes_though_another_works_undo_leads_to_it(mine):
+    mine.save("a", Work(PROJECT), None)
+    mine.save("b", Work(Project(Origin("next.csv", b"a,b")), past=(PROJECT,)), None)
+    assert mine.delete("a") == {PROJECT.origin.key}
+    assert [path.read_bytes() for path in mine.folder.glob("*.table")] == [b"a,b"]
