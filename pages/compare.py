@@ -13,8 +13,8 @@ from linreg.descent.run import Run
 from linreg.descent.settings import METHODS, Settings
 from linreg.figures import checks, theme
 from parts import display, state, training, watching
-from parts.catalogue import ALL_METHODS
-from parts.widgets import button, column_for, editor, markdown, numbers, share_link
+from parts.catalogue import ALL_METHODS, MAX_RUNS
+from parts.widgets import button, column_for, editor, markdown, numbers
 
 session = state.session()
 desk = session.desk
@@ -136,11 +136,11 @@ with st.sidebar:
     )
     training.start(desk)
     angle = watching.choose_angle()
-    share_link()
+    watching.share_link()
 
 possible = [s for s in desk.race if s.method != "normal" or desk.optimum.solution]
-if not 1 <= len(possible) <= state.MAX_RUNS:
-    raise InputError(f"Line up between 1 and {state.MAX_RUNS} runs under Edit the runs.")
+if not 1 <= len(possible) <= MAX_RUNS:
+    raise InputError(f"Line up between 1 and {MAX_RUNS} runs under Edit the runs.")
 job = session.job(
     "compare", [replace(s, start=desk.settings.start, seed=desk.settings.seed) for s in possible]
 )

@@ -8,7 +8,7 @@ from linreg.descent.outcome import outcome
 from linreg.descent.run import Run
 from linreg.figures import theme
 from parts import state, training, watching
-from parts.widgets import markdown, numbers, share_link
+from parts.widgets import markdown, numbers
 
 session = state.session()
 desk = session.desk
@@ -21,7 +21,7 @@ with st.sidebar:
     explain = desk.settings.method != "normal" and st.toggle(
         "Show a step's arithmetic", key="explain", persist_state="session"
     )
-    share_link()
+    watching.share_link()
 if limit:
     training.show_limit(desk, job.runs(wait=0.05)[0], limit)
 

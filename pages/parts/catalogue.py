@@ -5,6 +5,7 @@ from pathlib import Path
 
 from linreg.descent.settings import Settings
 from linreg.terms.spec import Spec
+from linreg.work.project import Origin
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -35,6 +36,12 @@ SAMPLES = {
     ),
 }
 
+
+def sample_origin(name: str) -> Origin:
+    return Origin(SAMPLES[name][0], DATA / f"{name}.csv", name, key=name)
+
+
+MAX_RUNS = 8
 CLASSIC = Settings("batch", learning_rate=0.01, epochs=1500, scale=False)
 ALL_METHODS = (Settings("batch"), Settings("sgd"), Settings("minibatch"), Settings("normal"))
 

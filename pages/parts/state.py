@@ -1,6 +1,5 @@
 """What one visitor is working on. Nothing of theirs is kept where another could reach it."""
 
-import json
 import os
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -8,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 from uuid import uuid4
 
 import streamlit as st
@@ -24,11 +22,10 @@ from linreg.terms.spec import Spec
 from linreg.work.like import keywords_like, what_changed
 from linreg.work.project import Origin, Project, is_project, open_project
 from linreg.work.store import COOKIE, Store, Work, clear_old_work, keeps_anything
-from parts.catalogue import DATA, SAMPLES, Example
+from parts import links
+from parts.catalogue import DATA, Example, sample_origin
 from parts.desk import Desk
 from parts.leaving import watch_for_leaving
-
-MAX_RUNS = 8
 
 
 class Session:
@@ -96,10 +93,12 @@ class Session:
             self.visit(Example("Trying a sample", "Your own table is kept.", sample))
         else:
             self.come_back()
-            self.own.take_up(_sample(sample), afresh=ReadOptions())
+            self.own.take_up(sample_origin(sample), afresh=ReadOptions())
 
     def visit(self, example: Example) -> None:
-        project = Project(_sample(example.sample), example.spec, example.settings, example.race)
+        project = Project(
+            sample_origin(example.sample), example.spec, example.settings, example.race
+        )
         self.visiting = Desk(project)
         self.visiting.story = f"**{example.title}.** {example.text}"
 
@@ -154,20 +153,6 @@ class Session:
         model = desk.memo("model", key, lambda: make_model(desk.optimum, desk.settings, run, check))
         return replace(model, scenarios=desk.scenarios, reading=desk.origin.options)
 
-    def link(self) -> str | None:
-        """An address that reproduces this page. An uploaded table has none."""
-        desk = self.desk
-        if desk.origin.sample is None:
-            return None
-        setup = {
-            "reading": desk.origin.options.changes(),
-            "spec": desk.problem.spec.changes(),
-            "settings": desk.settings.changes(),
-            "race": [settings.changes() for settings in desk.race],
-        }
-        query = {"sample": desk.origin.sample, "setup": json.dumps(setup, separators=(",", ":"))}
-        return f"{st.context.url or ''}?{urlencode(query)}"
-
     def _state(self) -> tuple[Any, ...]:
         desks = (self.own, self.visiting or self.own)
         model = self.opened and (id(self.opened), repr(self.opened.scenarios))
@@ -205,7 +190,7 @@ def _arrival() -> Session:
             return _resumed(store, asked["work"])
         if "sample" not in asked:
             return Session(_first_desk(), store)
-        linked = _linked(asked["sample"], asked.get("setup", "{}"))
+        linked = links.linked(asked["sample"], asked.get("setup", "{}"))
         for entry in store.recent()[:1] if store else ():
             with suppress(InputError):
                 found = _resumed(store, entry.id)
@@ -213,7 +198,7 @@ def _arrival() -> Session:
                 return found
         return Session(linked, store)
     except InputError as error:
-        found = Session(Desk(Project(_sample("cities"))), store)
+        found = Session(Desk(Project(sample_origin("cities"))), store)
         found.errors[None] = f"{error} This is the first sample instead."
         return found
 
@@ -233,24 +218,9 @@ def _resumed(store: Store | None, id: str) -> Session:
     return found
 
 
-def _linked(sample: str, setup: str) -> Desk:
-    try:
-        chosen = json.loads(setup)
-        origin = replace(_sample(sample), options=ReadOptions(**chosen.get("reading", {})))
-        settings = Settings(**chosen.get("settings", {"method": "batch"}))
-        race = tuple(Settings(**each) for each in chosen.get("race", [])[:MAX_RUNS])
-        return Desk(Project(origin, Spec(**chosen.get("spec", {})), settings, race))
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise InputError("That link is damaged.") from None
-
-
-def _sample(name: str) -> Origin:
-    return Origin(SAMPLES[name][0], DATA / f"{name}.csv", name, key=name)
-
-
 def _first_desk() -> Desk:
     if not (named := os.environ.get("LINREG_FILE")):
-        return Desk(Project(_sample("cities")))
+        return Desk(Project(sample_origin("cities")))
     path = Path(named)
     if path.is_file():
         with path.open("rb") as file:
@@ -260,6 +230,6 @@ def _first_desk() -> Desk:
     try:
         return Desk(Project(origin))
     except InputError:  # The Data page then offers the controls that may mend it.
-        desk = Desk(Project(_sample("cities")))
+        desk = Desk(Project(sample_origin("cities")))
         desk.take_up(origin, afresh=ReadOptions())
         return desk

@@ -13,7 +13,7 @@ from linreg.descent.run import Run
 from linreg.figures.fit import FitView, default_along, fit_view
 from linreg.figures.landscape import Landscape, default_axes
 from linreg.figures.playback import Clock, playback
-from parts import display
+from parts import display, links
 from parts.state import session
 from parts.widgets import markdown
 
@@ -33,6 +33,13 @@ def name_subject() -> None:
     desk = session().desk
     inputs = words.listing(list(desk.problem.design.inputs), 2)
     st.caption(markdown(f"{desk.origin.name} · {desk.problem.spec.target} from {inputs}"))
+
+
+def share_link() -> None:
+    """Opening it runs the page again, because a pause runs only the player's part."""
+    if link := links.link(session().desk):
+        with st.popover("Link to this view", type="tertiary", key="link", on_change="rerun"):
+            st.code(link, language=None, width=400)
 
 
 def choose_angle() -> Angle:

@@ -121,9 +121,3 @@ def editor(
     return st.data_editor(
         frame, key=f"{name} {number}", num_rows="dynamic", hide_index=True, **more
     )
-
-
-def share_link() -> None:
-    if link := session().link():
-        with st.popover("Link to this view", type="tertiary"):
-            st.code(link, language=None, width=400)

@@ -197,10 +197,10 @@ def test_an_example_keeps_the_users_own_work(app, name):
     run(upload(app, LINE), "train").number_input(key="epochs").set_value(123)
     click(run(run(app), "examples"), EXAMPLES[name].title)
     assert desk(app).settings == EXAMPLES[name].settings
-    assert "?sample=" in app.session_state["session"].link()
+    assert "?sample=" in texts(run(app, "train").code)
     click(app, "Back to my work")
     assert (desk(app).origin.name, desk(app).settings.epochs) == ("table.csv", 123)
-    assert app.session_state["session"].link() is None
+    assert not app.code
 
 
 @pytest.mark.parametrize(
