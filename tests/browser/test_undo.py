@@ -19,8 +19,10 @@ def choose(page, label, option):
     box.evaluate("box => box.scrollIntoView({block: 'center'})")
     settle(page)  # A list closes if the page scrolls.
     box.click()
+    box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
-    page.keyboard.press("Escape")
+    settle(page)
+    box.blur()
     settle(page)
 
 

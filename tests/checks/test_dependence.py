@@ -97,7 +97,7 @@ def test_a_group_must_be_able_to_group(group, cause):
 def test_shops_named_in_words_are_groups_with_a_way_to_the_effects_range(seed, within):
     numbered = simulations.shops(seed, within)
     table = numbered.assign(shop_id="S" + numbered["shop_id"].astype(str))
-    check = linreg.check(table, "y")
+    check = linreg.check(table, "y", list(table.columns[:-1]))
     found = {finding.kind: finding for finding in check.findings}
     assert "“shop_id”" in found["groups"].text
     assert "exactly" not in check.verdict[0]
