@@ -1,10 +1,12 @@
 """Compare: race several runs from one start, and sweep the learning rate."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from msgspec import inspect
 
 from linreg import InputError
 from linreg.base import words
@@ -14,28 +16,49 @@ from linreg.descent.settings import METHODS, Settings
 from linreg.figures import checks, theme
 from parts import display, state, training, watching
 from parts.catalogue import ALL_METHODS, MAX_RUNS
-from parts.widgets import button, column_for, editor, markdown, numbers
+from parts.widgets import attempt, button, column_for, editor, markdown, show_error
 
 session = state.session()
 desk = session.desk
 _NAMES: dict[Any, str] = dict(METHODS)
 
 
+def race_start() -> Any:
+    """All runs share one start, which is not Train's. A point lasts while it suits the terms."""
+    start = desk.race[0].start if desk.race else "zeros"
+    suits = isinstance(start, str) or len(start) == len(desk.problem.design.is_kept)
+    return start if suits else "zeros"
+
+
+def start_from(start: Any, race: Iterable[Settings] | None = None) -> None:
+    desk.race = tuple(replace(s, start=start) for s in (desk.race if race is None else race))
+
+
 def line_up(race: tuple[Settings, ...]) -> None:
-    desk.race = race
+    start_from(race_start(), race)
     st.session_state.line_ups = st.session_state.get("line_ups", 0) + 1
 
 
 def edit_runs() -> None:
-    """Every setting has a column, but for the start and the seed, which all runs share."""
+    """Every setting has a column, but for the start and the seed, which all runs share.
+
+    Fractions are edited as text, because a column of numbers drops the e of 1e-3.
+    """
     declared = {n: s for n, s in Settings.declared().items() if n not in ("start", "seed")}
+    fractions = [n for n, s in declared.items() if isinstance(s.kind, inspect.FloatType)]
     default = Settings("batch")
 
     def table() -> pd.DataFrame:
         frame = pd.DataFrame([vars(settings) for settings in desk.race], columns=list(declared))
-        return frame.astype({name: float for name in declared if getattr(default, name) is None})
+        frame = frame.astype({name: float for name in declared if getattr(default, name) is None})
+        return frame.astype(dict.fromkeys(fractions, "string"))
+
+    def take(rows: list[dict[str, Any]]) -> None:
+        typed = (row | {name: _number(row[name]) for name in fractions} for row in rows)
+        start_from(race_start(), map(Settings.picked, typed))
 
     columns = {name: column_for(each, getattr(default, name)) for name, each in declared.items()}
+    columns |= {name: st.column_config.TextColumn(declared[name].label) for name in fractions}
     columns["method"] = st.column_config.SelectboxColumn(
         "Method",
         width=170,
@@ -47,7 +70,16 @@ def edit_runs() -> None:
     version = desk.revision, st.session_state.get("line_ups")
     edited = editor("runs", version, table, column_config=columns, placeholder="automatic")
     rows = edited.dropna(subset="method").astype(object).where(edited.notna(), None)
-    desk.race = tuple(map(Settings.picked, rows.to_dict("records")))
+    attempt(take, rows.to_dict("records"), beside="runs")
+    show_error("runs")
+
+
+def _number(text: str | None) -> float | str | None:
+    """What is no number stays text, so that the message can quote it."""
+    try:
+        return float(text) if text else None
+    except ValueError:
+        return text
 
 
 def show(runs: list[Run], live: bool) -> None:
@@ -56,8 +88,8 @@ def show(runs: list[Run], live: bool) -> None:
             st.info(markdown(desk.memo("advice", (), lambda: comparison.advice(desk.problem))))
         watching.progress("compare", job, live)
     _, landscape, content = watching.stage(job, runs, angle, clock)
-    watching.play("compare", landscape, content | {"live": live})
-    numbers(comparison.table(runs))
+    watching.play("compare", landscape, content | {"live": live}, start_from)
+    st.table(comparison.table(runs).map(markdown))  # Unlike a data frame, it cuts no name short.
     st.caption(
         "The textbook's batch descent touches every row in every step. Ours reads the rows once "
         "into a summary and steps on that, so our time, which includes the summary, is far less "
@@ -69,14 +101,11 @@ def show(runs: list[Run], live: bool) -> None:
 def show_sweep() -> None:
     descents = [method for method in METHODS if method != "normal"]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        method: Any = st.segmented_control(
-            "Method",
-            descents,
-            default="batch",
-            required=True,
-            format_func=lambda name: METHODS[name],
+        method = watching.choose(
+            st.segmented_control, "Method", "swept", descents, required=True, format_func=_NAMES.get
         )
-        scale = st.toggle("Scale the inputs", desk.settings.scale)
+        usual = desk.settings.scale
+        scale = watching.choose(st.toggle, "Scale the inputs", "scaled", [usual, not usual])
     settings = replace(desk.settings, method=method, scale=scale, learning_rate=None, epochs=None)
     table, swept, stable = desk.memo(
         "sweep", settings, lambda: comparison.sweep(desk.optimum, settings)
@@ -96,17 +125,13 @@ def show_sweep() -> None:
 
 with st.sidebar:
     watching.name_subject()
-    view = st.segmented_control(
-        "Show",
-        ["Race", "Rate sweep"],
-        default="Race",
-        required=True,
-        key="compare view",
-        persist_state="session",
-    )
+    views = ["Race", "Rate sweep"]
+    view = watching.choose(st.segmented_control, "Show", "compare", views, required=True)
 if view == "Rate sweep":
     st.subheader("Which learning rate?")
     show_sweep()
+    with st.sidebar:
+        watching.share_link()
     st.stop()
 
 with st.sidebar:
@@ -127,14 +152,9 @@ with st.sidebar:
     )
     with st.popover("Edit the runs", width="stretch"), st.container(width=720):
         edit_runs()
-    clock: Any = st.radio(
-        "Race by",
-        ["epochs", "updates", "time"],
-        format_func={"epochs": "Epochs", "updates": "Updates", "time": "Measured time"}.__getitem__,
-        key="clock",
-        persist_state="session",
-    )
-    training.start(desk)
+    clocks = {"epochs": "Epochs", "updates": "Updates", "time": "Measured time"}
+    clock = watching.choose(st.radio, "Race by", "clock", clocks, format_func=clocks.get)
+    training.start(race_start(), start_from)
     angle = watching.choose_angle()
     watching.share_link()
 
@@ -142,6 +162,6 @@ possible = [s for s in desk.race if s.method != "normal" or desk.optimum.solutio
 if not 1 <= len(possible) <= MAX_RUNS:
     raise InputError(f"Line up between 1 and {MAX_RUNS} runs under Edit the runs.")
 job = session.job(
-    "compare", [replace(s, start=desk.settings.start, seed=desk.settings.seed) for s in possible]
+    "compare", [replace(s, start=race_start(), seed=desk.settings.seed) for s in possible]
 )
 watching.watch(job, show)

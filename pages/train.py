@@ -1,5 +1,6 @@
 """Train: pick a method and watch it learn."""
 
+import pandas as pd
 import streamlit as st
 
 from linreg.base import words
@@ -7,6 +8,7 @@ from linreg.descent.arithmetic import Step, step_from
 from linreg.descent.outcome import outcome
 from linreg.descent.run import Run
 from linreg.figures import theme
+from linreg.figures.playback import MAX_PARAMETERS
 from parts import state, training, watching
 from parts.widgets import markdown, numbers
 
@@ -18,8 +20,8 @@ with st.sidebar:
     watching.name_subject()
     limit = training.controls(desk)
     angle = watching.choose_angle()
-    explain = desk.settings.method != "normal" and st.toggle(
-        "Show a step's arithmetic", key="explain", persist_state="session"
+    explain = desk.settings.method != "normal" and watching.switch(
+        "Show a step's arithmetic", "arithmetic"
     )
     watching.share_link()
 if limit:
@@ -33,15 +35,13 @@ def show(runs: list[Run], live: bool) -> None:
             show_verdict(run)
         watching.progress("train", job, live)
     fit, landscape, content = watching.stage(job, runs, angle)
-    paused_job, paused_at = st.session_state.get("paused", (None, 0))
-    step = step_from(run, paused_at) if explain and paused_job == job.id else None
-    content = content | {"live": live, "reportPauses": explain}
+    paused = watching.paused_at(content)
+    step = step_from(run, int(paused)) if explain and paused is not None else None
+    content = content | {"live": live, "explains": explain}
     if step:
         marks = fit.step_marks(run.coordinates.to_theta(step.before), step.rows, theme.RED)
-        content["marks"] = {"step": paused_at, "traces": marks}
-    watching.play(
-        "train", landscape, content, lambda at: st.session_state.update(paused=(job.id, at))
-    )
+        content["marks"] = {"step": paused, "traces": marks}
+    watching.play("train", landscape, content, lambda point: desk.train_with(start=point))
     if explain:
         with st.container(key="arithmetic"):
             if step:
@@ -52,6 +52,10 @@ def show(runs: list[Run], live: bool) -> None:
                     if run.on_disk
                     else "Pause to see a step's arithmetic."
                 )
+    if len(names := desk.problem.design.parameter_names) > MAX_PARAMETERS and not live:
+        with st.expander(f"All {len(names):,} entries of θ at the end of the run"):
+            theta = pd.DataFrame({"θ": run.coordinates.to_user(run.points[-1])}, index=names)
+            numbers(theta.map(words.number, digits=10))
 
 
 def show_verdict(run: Run) -> None:

@@ -5,7 +5,7 @@ const CONFIG = {
   showSendToCloud: false,
   showTips: false,
   doubleClick: "reset",
-  modeBarButtonsToRemove: ["autoScale2d", "zoomIn2d", "zoomOut2d", "resetCameraLastSave3d"],
+  modeBarButtonsToRemove: ["autoScale2d", "resetCameraLastSave3d"],
 };
 
 /** Draw or update a figure in the page's own font and colour. Zoom and camera survive. */

@@ -14,6 +14,7 @@ from linreg.figures import theme
 from linreg.figures.fit import FitView
 from linreg.figures.landscape import Landscape
 from linreg.figures.theme import Figure
+from linreg.terms.design import Design
 from linreg.terms.wording import digits_needed, equation
 
 Clock = Literal["updates", "epochs", "time"]
@@ -21,6 +22,10 @@ Clock = Literal["updates", "epochs", "time"]
 MAX_FRAMES = 2_000
 MAX_HEIGHTS = 120_000
 """Frames times the points of the line view; fewer frames are sent where there are many points."""
+MAX_PARAMETERS = 13
+"""How many of θ's entries the readout follows."""
+MAX_EQUATION = 64
+"""Characters that fit beside the step and the cost. A longer equation is left to θ."""
 
 
 def playback(
@@ -49,6 +54,7 @@ def playback(
             frames[i], heights[i] = frames[i][[0, 0, 1]], heights[i][[0, 0, 1]]
             times[i] = times[i][1] * np.array([0, 0.98, 1])
     middle = float(design.target.typical)
+    parameters = [] if race else _parameters(design)
     played = []
     for run, name, colour, shown, time, height in zip(
         runs,
@@ -74,6 +80,7 @@ def playback(
                 "line": np.clip(lines - middle, -1e30, 1e30).astype(np.float32),
                 "status": _status(run, shown, race),
                 "equation": [] if race else _equations(run, shown),
+                "theta": run.coordinates.to_user(run.points[shown])[:, : len(parameters)],
             }
         )
     start = fit.heights(fit.series[0], runs[0].coordinates.to_theta(runs[0].points[0]))
@@ -116,6 +123,7 @@ def playback(
             }
             for s in fit.series
         ],
+        "parameters": parameters,
         "middle": middle,
         "tick": tick,
         "runs": played,
@@ -199,9 +207,19 @@ def _status(run: Run, shown: NDArray[np.intp], race: bool) -> list[str]:
     return found
 
 
+def _parameters(design: Design) -> list[str]:
+    subscripts = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+    names = design.parameter_names[:MAX_PARAMETERS]
+    return [
+        f"θ{str(j).translate(subscripts)} {words.clipped(name, 40)}"
+        for j, name in enumerate(names, start=0 if design.intercept else 1)
+    ]
+
+
 def _equations(run: Run, shown: NDArray[np.intp]) -> list[str]:
     design, exact = run.problem.design, run.optimum.coefficients
+    users = run.coordinates.to_user(run.points[shown])
     digits = digits_needed(design, exact) if 0 < len(exact) <= 4 else 4
-    return [
-        equation(design, user, digits, 4) for user in run.coordinates.to_user(run.points[shown])
-    ]
+    if len(equation(design, exact if len(exact) else users[-1], digits)) > MAX_EQUATION:
+        return []
+    return [equation(design, user, digits) for user in users]

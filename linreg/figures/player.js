@@ -12,9 +12,6 @@ const ICONS = {
 const button = (name, key) =>
   `<button type="button" aria-label="${name}" title="${name} (${key})" data-does="${name}">
      <svg viewBox="0 0 24 24" aria-hidden="true"><path d="${ICONS[name]}"/></svg></button>`;
-const section = (name) =>
-  `<section data-view="${name}"><header><h3></h3><p></p></header>
-     <div class="stage"><div class="plot"></div><canvas></canvas></div></section>`;
 const VIEWS = ["curve", "line", "contour", "surface"];
 const KEYS = { " ": "Play", ArrowLeft: "Step back", ArrowRight: "Step forward", Home: "Restart", f: "Present" };
 const MARKUP = `
@@ -27,6 +24,7 @@ const MARKUP = `
     ${button("Present", "F")}
   </div>
   <div class="readout"></div>
+  <dl class="theta" aria-label="θ"></dl>
   <div class="views">${VIEWS.map(section).join("")}</div>`;
 
 function unpack({ dtype, bdata }) {
@@ -41,18 +39,28 @@ function unpackRun(run) {
     const columns = run[name].map(unpack);
     return Array.from(columns[0], (_, i) => columns.map((column) => column[i]));
   };
-  const [time, step, line] = [run.time, run.step, run.line].map(unpack);
-  return { ...run, time, step, line, curve: points("curve"), contour: points("contour"), surface: points("surface") };
+  const [time, step, line, theta] = [run.time, run.step, run.line, run.theta].map(unpack);
+  const paths = { curve: points("curve"), contour: points("contour"), surface: points("surface") };
+  const heldOut = run.heldOut && Array.from(unpack(run.heldOut.costs), (cost, i) => [paths.curve[i][0], cost]);
+  return { ...run, time, step, line, theta, ...paths, heldOut, heldOutColour: run.heldOut?.colour };
+}
+
+/** Six decimals, or six digits where decimals would not do. It can be typed back in as a start. */
+function sixPlaces(value) {
+  const size = Math.abs(value);
+  const plain = size === 0 || (size >= 1e-3 && size < 1e7);
+  return (plain ? value.toFixed(6) : value.toExponential(5)).replace(/^-/, "−");
 }
 
 linreg.Player = class {
-  /** `send(name, value)` reports a click on the contour map ("start") and a pause ("paused"). */
+  /** `send(name, value)` reports a new "start" on the contour map, and when it is "paused". */
   constructor(root, send = () => {}) {
     Object.assign(this, { root, send, now: 0, loads: 0, chores: new Map() });
     root.className = "linreg-player";
     root.tabIndex = 0;
     root.innerHTML = MARKUP;
     this.views = Object.fromEntries(VIEWS.map((name) => [name, new View(root.querySelector(`[data-view=${name}]`))]));
+    this.views.contour.onArrow = (arrow) => this.nudgeStart(arrow);
     this.scrubber = root.querySelector("input");
     this.speed = root.querySelector("select");
     this.scrubber.oninput = () => this.seek(this.timeAt(+this.scrubber.value));
@@ -71,7 +79,7 @@ linreg.Player = class {
   show(content) {
     const fresh = content.id !== this.content?.id;
     const marksChanged = JSON.stringify(content.marks) !== JSON.stringify(this.content?.marks);
-    if (content.reportPauses && !this.content?.reportPauses) this.settled = false;
+    if (content.explains && !this.content?.explains) this.settled = false;
     const rescaled = !fresh && content.tick !== this.content.tick;
     const share = rescaled && this.shareAt(this.now);
     this.content = content;
@@ -86,8 +94,10 @@ linreg.Player = class {
     }
     this.buildReadout();
     if (fresh) {
-      this.now = content.atEnd ? this.end : 0;
-      this.setPlaying(!content.atEnd);
+      this.reported = content.paused ?? null;
+      this.nudged = null;
+      this.now = this.reported ?? (content.atEnd ? this.end : 0);
+      this.setPlaying(this.reported === null && !content.atEnd);
     } else if (this.settled) {
       for (const name of VIEWS) if (name !== "line" || marksChanged || rescaled) this.redraw(name);
     }
@@ -96,6 +106,7 @@ linreg.Player = class {
 
   destroy() {
     cancelAnimationFrame(this.frame);
+    clearTimeout(this.nudging);
     for (const view of Object.values(this.views)) linreg.discard(view.plot);
   }
 
@@ -112,8 +123,25 @@ linreg.Player = class {
     } else {
       if (action === "Restart" || this.now >= this.end) this.now = 0;
       this.setPlaying(true);
+      this.report(null);
       this.render();
     }
+  }
+
+  /** Tell the page the time at which it is paused, or null. */
+  report(time) {
+    if (time !== this.reported) this.send("paused", { time });
+    this.reported = time;
+  }
+
+  /** Move the start by a twentieth of the map. Keys in quick succession add up to one move. */
+  nudgeStart(arrow) {
+    const { xaxis, yaxis } = this.views.contour.plot.layout;
+    const steps = [xaxis, yaxis].map(({ range }, i) => (arrow[i] * (range[1] - range[0])) / 20);
+    const place = (this.nudged ?? this.runs[0].contour[0]).map((value, i) => value + steps[i]);
+    this.nudged = place;
+    clearTimeout(this.nudging);
+    this.nudging = setTimeout(() => this.send("start", place), 250);
   }
 
   seek(time) {
@@ -157,7 +185,7 @@ linreg.Player = class {
     } else if (!this.settled && stamp - this.movedAt > 350 && !this.root.matches(":active")) {
       this.settled = true;
       for (const name of VIEWS) this.redraw(name);
-      if (this.content.reportPauses) this.send("paused", +this.root.dataset.step);
+      this.report(this.now < this.end || this.content.explains ? this.now : null);
     }
     this.render();
     if (this.chores.size) setTimeout(() => this.doChore());
@@ -204,7 +232,9 @@ linreg.Player = class {
         const points = run[name].slice(0, frame + 1);
         const head = points[frame].map((value, i) => between(value, run[name][next][i]));
         const steps = name === "surface" || this.runs.length > 1 ? [] : points.slice(0, 30);
+        const unseen = name === "curve" && run.heldOut?.slice(0, frame + 1);
         return [
+          ...(unseen ? [{ colour: run.heldOutColour, points: unseen, width: 2.2 }] : []),
           { colour, points: [...points, head], width: run.time.length > 300 ? 1.6 : 2.2 },
           { colour, points: steps, radius: 2.5 },
           { colour, points: [head], radius: 5.5 },
@@ -224,12 +254,22 @@ linreg.Player = class {
   buildReadout() {
     const readout = this.root.querySelector(".readout");
     readout.classList.toggle("race", this.runs.length > 1);
+    const longest = Math.max(...this.runs.map((run) => run.name.length + run.status.at(-1).length));
+    readout.style.setProperty("--longest", `${0.47 * longest + 3}em`);
     readout.innerHTML = "<div><i></i><b></b><span></span><output aria-live='off'></output></div>".repeat(this.runs.length);
     this.runs.forEach((run, i) => {
       const [swatch, name, status, equation] = readout.children[i].children;
       swatch.style.background = run.colour;
       name.textContent = run.name;
       run.labels = { status, equation };
+    });
+    const theta = this.root.querySelector(".theta");
+    const { parameters } = this.content;
+    theta.innerHTML = "<div><dt></dt><dd></dd></div>".repeat(parameters.length);
+    this.cells = parameters.map((name, j) => {
+      const [term, cell] = theta.children[j].children;
+      term.textContent = name;
+      return cell;
     });
   }
 
@@ -244,6 +284,7 @@ linreg.Player = class {
         const text = run[name][frame] ?? "";
         if (label.textContent !== text) label.textContent = text;
       }
+      this.cells.forEach((cell, j) => (cell.textContent = sixPlaces(run.theta[frame * this.cells.length + j])));
       return run.step[frame];
     });
     this.root.dataset.step = Math.max(...steps);

@@ -1,12 +1,47 @@
 // One of the player's views: a still Plotly figure, and the moving parts on a canvas above it.
 // A stroke is {colour, points, width} for a line or {colour, points, radius} for dots.
 
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const ZOOMS = { "+": "in", "=": "in", "-": "out", 0: "reset" };
+
+const section = (name) =>
+  `<section data-view="${name}" tabindex="0"><header><h3></h3><p></p></header>
+     <div class="stage"><div class="plot"></div><canvas></canvas></div></section>`;
+
 class View {
   constructor(section) {
     this.section = section;
     this.plot = section.querySelector(".plot");
     this.canvas = section.querySelector("canvas");
     this.traces = [];
+    section.onpointerdown = () => section.focus({ preventScroll: true, focusVisible: false });
+    section.onkeydown = (event) => {
+      const arrow = event.shiftKey && ARROWS[event.key];
+      const zoom = ZOOMS[event.key];
+      if (!(arrow || zoom) || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (cameraOf(this.plot)) this.moveCamera(arrow || [0, 0], zoom);
+      else if (arrow) this.onArrow?.(arrow);
+      // Only a zoom that is made through Plotly's own controls outlasts the next drawing.
+      else this.plot.querySelector(`.modebar-btn[data-attr=zoom][data-val=${zoom}]`)?.click();
+    };
+  }
+
+  /** Go round the scene's centre, or towards it. */
+  moveCamera([right, up], zoom) {
+    const { eye, center } = cameraOf(this.plot);
+    const [x, y, z] = ["x", "y", "z"].map((axis) => eye[axis] - center[axis]);
+    const distance = Math.hypot(x, y, z) * ({ in: 0.8, out: 1.25 }[zoom] ?? 1);
+    const round = Math.atan2(y, x) + 0.15 * right;
+    const tilt = Math.max(-1.5, Math.min(1.5, Math.atan2(z, Math.hypot(x, y)) + 0.1 * up));
+    const moved = {
+      x: center.x + distance * Math.cos(tilt) * Math.cos(round),
+      y: center.y + distance * Math.cos(tilt) * Math.sin(round),
+      z: center.z + distance * Math.sin(tilt),
+    };
+    const camera = zoom === "reset" ? structuredClone(this.figure.layout.scene.camera) : { eye: moved, center };
+    Plotly.relayout(this.plot, { "scene.camera": camera });
   }
 
   /** Take new content. Returns whether the figure must be drawn again. */

@@ -23,9 +23,7 @@ def chart(
     _mount("Chart", content, key, {"picked": on_pick}, height)
 
 
-def player(
-    content: dict[str, Any], key: str, on_start: Handler, on_pause: Handler | None = None
-) -> None:
+def player(content: dict[str, Any], key: str, on_start: Handler, on_pause: Handler) -> None:
     _mount("Player", content, key, {"start": on_start, "paused": on_pause}, "content")
 
 

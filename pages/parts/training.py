@@ -1,5 +1,6 @@
 """The controls for one run's settings."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import streamlit as st
 
 from linreg.base import words
+from linreg.descent.loop import starting_point
 from linreg.descent.run import Run
+from linreg.descent.scaling import standardised
 from linreg.descent.settings import METHODS, Settings
 from linreg.descent.setup import stable_rate
 from parts.catalogue import CLASSIC
@@ -30,7 +33,7 @@ def controls(desk: Desk) -> Any:
     setting(desk, st.radio, "method", options=list(METHODS), format_func=METHODS.get, help=None)
     descends, limit = settings.method != "normal", None
     if descends:
-        step = words.power_of_ten(settings.learning_rate or 0.01)
+        step = words.power_of_ten((settings.learning_rate or 0.02) / 2)  # − never reaches 0.
         setting(desk, optional, "learning_rate", step=step, placeholder="automatic")
         limit = st.empty()
         setting(desk, optional, "epochs", step=100, placeholder="until converged")
@@ -38,7 +41,7 @@ def controls(desk: Desk) -> Any:
         setting(desk, st.number_input, "batch_size")
     scaling = "Descend on columns of mean 0 and spread 1. Results are always in your own units."
     setting(desk, st.toggle, "scale", help=scaling)
-    start(desk)
+    start(settings.start, lambda choice: desk.train_with(start=choice))
     with st.expander("More settings"):
         if descends:
             setting(desk, st.number_input, "decay", step=0.01)
@@ -58,16 +61,18 @@ def controls(desk: Desk) -> Any:
     return limit
 
 
-def start(desk: Desk) -> None:
-    now = desk.settings.start
+def start(now: str | tuple[float, ...], change: Callable[[Any], object]) -> None:
     current = now if isinstance(now, str) else "point"
-
-    def change(choice: Any) -> None:
-        desk.train_with(start=now if choice == "point" else choice)
-
-    options = list(dict.fromkeys(["zeros", "random", current]))
-    more = {"options": options, "format_func": str.capitalize, "required": True}
-    control(st.segmented_control, "Start from", current, change, "start", **more)
+    control(
+        st.segmented_control,
+        "Start from",
+        current,
+        lambda choice: change(now if choice == "point" else choice),
+        "start",
+        options=list(dict.fromkeys(["zeros", "random", current])),
+        format_func=str.capitalize,
+        required=True,
+    )
 
 
 def show_limit(desk: Desk, run: Run, place: Any) -> None:
@@ -81,12 +86,17 @@ def show_limit(desk: Desk, run: Run, place: Any) -> None:
 
 
 def _typed_start(desk: Desk) -> None:
+    def change(text: Any) -> None:
+        typed = replace(desk.settings, start=text.strip() or "zeros")
+        starting_point(standardised(desk.problem), typed)  # Refuses a wrong count of numbers.
+        desk.settings = typed
+
     now = desk.settings.start
     control(
         st.text_input,
         "Starting point",
         "" if isinstance(now, str) else ", ".join(f"{value:.6g}" for value in now),
-        lambda text: desk.train_with(start=text or "zeros"),
+        change,
         "typed start",
         help="The intercept and each coefficient in your own units, with commas between them.",
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -15,7 +16,7 @@ from linreg.figures.landscape import Landscape, default_axes
 from linreg.figures.playback import Clock, playback
 from parts import display, links
 from parts.state import session
-from parts.widgets import markdown
+from parts.widgets import control, markdown
 
 QUICK_SECONDS = 0.15
 """A job that takes no more than this for each run is sent whole. A longer one is streamed."""
@@ -42,27 +43,36 @@ def share_link() -> None:
             st.code(link, language=None, width=400)
 
 
+def choose(
+    widget: Callable[..., Any], label: str, name: str, options: Iterable[Any], **more: Any
+) -> Any:
+    """A choice that belongs to the view, and so to its link. The first option is the default."""
+    view, options = links.view(session().desk), list(dict.fromkeys(options))
+    chosen = next((each for each in options if each == view.get(name)), options[0])
+    if widget is not st.toggle:
+        more["options"] = options
+    control(widget, label, chosen, partial(view.__setitem__, name), f"view {name}", **more)
+    return chosen
+
+
+def switch(label: str, name: str, **more: Any) -> bool:
+    return choose(st.toggle, label, name, [False, True], **more)
+
+
 def choose_angle() -> Angle:
     """Asks only where the model leaves a choice."""
     problem = session().desk.problem
     inputs, names = [v.name for v in problem.design.active_inputs], problem.design.parameter_names
-    along, (across, up) = default_along(problem), default_axes(problem)
-    if len(names) > 2:
-        tag = hash((*names, along, across, up))
-
-        def ask(
-            label: str, first: Any, others: Iterable[Any], describe: Callable[[Any], str]
-        ) -> Any:
-            options = list(dict.fromkeys([first, *others]))
-            key = f"{label} {tag} {first}"
-            return st.selectbox(label, options, 0, describe, key=key, persist_state="session")
-
-        with st.expander("What the views show"):
-            along = ask("The fit", along, [None, *inputs], _describe)
-            across = ask("Cost across", across, range(len(names)), names.__getitem__)
-            rest = [j for j in (up, *range(len(names))) if j != across]
-            up = ask("Cost up", rest[0], rest, names.__getitem__)
-    return Angle(along, (across, up))
+    along, axes = default_along(problem), default_axes(problem)
+    if len(names) <= 2:
+        return Angle(along, axes)
+    with st.expander("What the views show"):
+        fits = [along or "", "", *inputs]  # A select box takes None for no choice at all.
+        along = choose(st.selectbox, "The fit", "along", fits, format_func=_describe) or None
+        across = choose(st.selectbox, "Cost across", "across", [names[axes[0]], *names])
+        rest = [name for name in (names[axes[1]], *names) if name != across]
+        up = choose(st.selectbox, "Cost up", "up", rest)
+    return Angle(along, (names.index(across), names.index(up)))
 
 
 def watch(job: Job, show: Callable[[list[Run], bool], None]) -> None:
@@ -107,22 +117,38 @@ def stage(
     )
 
 
+def paused_at(content: dict[str, Any]) -> float | None:
+    """The time at which the player is paused. A pause lasts until something else is played."""
+    view = links.view(session().desk)
+    if st.session_state.get("played", content["id"]) != content["id"]:
+        view.pop("paused", None)
+    st.session_state.played = content["id"]
+    return view.get("paused")
+
+
 def play(
     page: str,
     landscape: Landscape,
     content: dict[str, Any],
-    on_pause: display.Handler | None = None,
+    on_start: Callable[[tuple[float, ...]], object],
 ) -> None:
     def start_from(place: list[float]) -> None:
-        session().desk.train_with(start=landscape.start_at(*place))
+        on_start(landscape.start_at(*place))
         st.rerun(scope="app")
+
+    def pause(event: dict[str, float | None]) -> None:
+        view = links.view(session().desk)
+        view["paused"] = event["time"]
+        if event["time"] is None:
+            del view["paused"]
 
     contour = content["views"]["contour"]
     views = content["views"] | {
         "contour": contour | {"note": "Click to start there. " + contour["note"]}
     }
-    display.player(content | {"views": views}, f"{page} player", start_from, on_pause)
+    content = content | {"views": views, "paused": paused_at(content)}
+    display.player(content, f"{page} player", start_from, pause)
 
 
-def _describe(along: str | None) -> str:
+def _describe(along: str) -> str:
     return f"Along {along}" if along else "Predicted against actual"

@@ -57,6 +57,7 @@ def test_the_classic_run_after_a_real_upload(visit, shared):
     press(page, "Play")
     expect(page.locator(ROOT)).to_have_attribute("data-step", "1500", timeout=60_000)
     expect(page.locator(ROOT)).to_contain_text("column 2 = −3.63 + 1.166 × column 1")
+    expect(page.locator(".theta dd")).to_have_text(["−3.630291", "1.166362"])
     go(page, "Predict")
     for population, profit in [(5, "2.2015"), (9, "6.867")]:
         enter(page, "column 1", population)
@@ -190,7 +191,34 @@ def test_a_link_reproduces_a_sample_with_its_settings(visit):
     page = visit("/examples")
     page.get_by_role("button", name="A curve, overfitted").click()
     enter(page, "Epochs", 77)
+    page.get_by_label("Position").fill("0")
+    press(page, "Step forward")
+    at_rest(page)
     page.get_by_text("Link to this view").click()
+    expect(page.locator("code")).to_contain_text("paused%22%3A1")
     other = visit(page.locator("code").inner_text())
-    expect(other.locator(ROOT)).to_contain_text("of 77")
-    expect(other.locator(ROOT)).to_contain_text("menu price^3 + 9 more terms")
+    expect(other.locator(ROOT)).to_contain_text("step 1 of 77")
+    expect(other.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    expect(other.locator(ROOT)).to_contain_text("θ₁₂ menu price^12")
+
+
+def test_keys_zoom_turn_and_move_the_start_of_the_race_alone(visit):
+    page = visit("/compare")
+    page.get_by_label("Position").fill("0.5")
+    at_rest(page)
+    contour, surface = (page.locator(f"[data-view={name}]") for name in ("contour", "surface"))
+    width = "view => view.querySelector('.plot').layout.xaxis.range.reduce((a, b) => b - a)"
+    eye = "view => view.querySelector('.plot')._fullLayout.scene._scene.getCamera().eye.x"
+    before = contour.evaluate(width), surface.evaluate(eye)
+    surface.press("Shift+ArrowRight")
+    contour.press("+")
+    expect(contour).to_have_css("outline-style", "solid")
+    contour.press("Shift+ArrowUp")
+    expect(page.get_by_text("Point", exact=True)).to_be_visible()
+    page.get_by_label("Position").fill("0.5")
+    at_rest(page)
+    assert contour.evaluate(width) == pytest.approx(before[0] / 2)
+    assert surface.evaluate(eye) > before[1] + 0.1
+    go(page, "Train")
+    page.get_by_label("Position").fill("0")
+    expect(page.locator(".theta dd")).to_have_text(["0.000000", "0.000000"])
