@@ -1,28 +1,22 @@
-"""Summaries of groups of rows, and fits that are made on some and tried on others."""
+"""Fits that are made on some groups of rows and tried on others."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.base.threads import in_threads
 from linreg.base.values import Array
 from linreg.checks.units import FORECAST_FROM
-from linreg.rows.blocks import Block
-from linreg.rows.selection import PlacedPart, complete_blocks
+from linreg.solving.folds import Grouping
+from linreg.solving.huber import Rows, huber, rows_in_memory
 from linreg.solving.least_squares import Solution, least_squares, redundant_terms
+from linreg.solving.optimum import Optimum
+from linreg.solving.penalised import penalised
 from linreg.solving.problem import Problem
-from linreg.solving.summary import Summary, merge, summarise
-from linreg.terms.design import Design
-
-FOLDS = 10
-
-Grouping = Callable[[Block, NDArray[Any]], NDArray[Any]]
-"""The group of each row of a block, given the rows' positions among those used."""
+from linreg.solving.summary import Summary, merge
 
 
 @dataclass(frozen=True)
@@ -49,27 +43,47 @@ class Trial:
         )
 
     def squares_without(self, parameters: Sequence[int]) -> float:
-        """The same for the best fit in which those parameters are zero."""
+        """The same for the best fit in which those parameters are zero.
+
+        For lasso and Huber, the others make up for them as they would near the optimum.
+        """
         positions = np.flatnonzero(np.isin(self.kept, parameters))
         inverse, theta = self.solution.inverse_factor, self.solution.theta
         shortest = np.linalg.lstsq(*_unit_rows(inverse[positions], theta[positions]))[0]
         return self.squares(theta - inverse @ shortest)
 
 
-def fold_of(seed: int, block: Block, positions: NDArray[Any]) -> NDArray[Any]:
-    """Each run of ten rows is dealt across the ten folds from a random first fold."""
-    runs, places = np.divmod(positions.astype(np.uint64), np.uint64(FOLDS))
-    mixed = (runs + np.uint64(seed + 1)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-    return (((mixed >> np.uint64(40)) + places) % np.uint64(FOLDS)).astype(np.uint8)
+def trial_of(
+    optimum: Optimum, seen: Summary, unseen: Summary, rows: Callable[[], list[Rows]]
+) -> Trial:
+    """Under the optimum's own criterion. Only the Huber loss asks for the `rows` seen."""
+    basis = optimum.problem.basis
+    if optimum.spec.penalty:
+        solution, _ = penalised(optimum.standardised, seen, optimum.criterion)
+        every, mean = list(range(len(solution.theta))), float(seen.mean[-1] - basis.origin[-1])
+        return Trial(
+            solution, every, unseen.measured_from(basis.origin), basis.design.intercept, mean
+        )
+    found = trial(seen, unseen, basis.origin, basis.design.intercept)
+    if optimum.spec.loss == "huber" and found.kept:
+        parts = [Rows(X[:, found.kept], y) for X, y in rows()]
+        return replace(found, solution=huber(parts, found.solution)[0])
+    return found
 
 
-def summarise_groups(problem: Problem, grouping: Grouping, groups: int) -> list[Summary | None]:
-    function = partial(_summarise_part, problem.design, problem.spec.exclude, grouping, groups)
-    totals: list[Summary | None] = [None] * groups
-    for found in problem.selection.map_placed(function, problem.starts):
-        totals = [merge(pair) for pair in zip(totals, found, strict=True)]
-    return totals
+def rows_by_group(problem: Problem, grouping: Grouping) -> Callable[[Iterable[int]], list[Rows]]:
+    """A way to the rows of some groups. They are read once, when first asked for."""
+
+    @cache
+    def labelled() -> list[tuple[Rows, NDArray[Any]]]:
+        labels = problem.on_blocks(lambda block, at: grouping(block, at + np.arange(len(block))))
+        return list(zip(rows_in_memory(problem), labels, strict=True))
+
+    def of(groups: Iterable[int]) -> list[Rows]:
+        chosen = ((rows, np.isin(labels, list(groups))) for rows, labels in labelled())
+        return [Rows(X[own], y[own]) for (X, y), own in chosen]
+
+    return of
 
 
 def trial(seen: Summary, unseen: Summary, origin: Array, intercept: bool) -> Trial:
@@ -99,21 +113,6 @@ def later_from_earlier(periods: Sequence[Summary | None]) -> dict[int, tuple[Sum
     """For each start of a forecast: the summary of all before it, and of the next two periods."""
     pairs = {at: (merge(periods[:at]), merge(periods[at : at + 2])) for at in FORECAST_FROM}
     return {at: (past, future) for at, (past, future) in pairs.items() if past and future}
-
-
-def _summarise_part(
-    design: Design, exclude: Sequence[int], grouping: Grouping, groups: int, part: PlacedPart
-) -> list[Summary | None]:
-    def deal(block: Block, start: int) -> list[Block]:
-        labels = grouping(block, np.arange(start, start + len(block)))
-        dealt = block.take(np.argsort(labels, kind="stable"))
-        edges = np.searchsorted(np.sort(labels, kind="stable"), np.arange(groups + 1))
-        return [dealt.take(slice(*edges[g : g + 2])) for g in range(groups)]
-
-    blocks = list(complete_blocks(design, exclude, part))
-    starts = accumulate(map(len, blocks), initial=part.start)
-    shares = list(in_threads(lambda pair: deal(*pair), zip(blocks, starts, strict=False)))
-    return [summarise(design, [share[g] for share in shares]) for g in range(groups)]
 
 
 def _unit_rows(matrix: Array, values: Array) -> tuple[Array, Array]:

@@ -9,18 +9,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from linreg.base.errors import InputError
 from linreg.base.values import Array
 from linreg.checks import folds
-from linreg.checks.folds import Grouping, Trial
+from linreg.checks.folds import Trial
 from linreg.checks.sample import SampleFit
 from linreg.checks.shape import learn_errors
 from linreg.checks.units import Dependence
 from linreg.model.ranges import Position
 from linreg.rows.blocks import Block
+from linreg.solving.folds import FOLDS, Grouping, fold_of, summarise_groups
 from linreg.solving.least_squares import least_squares
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
-from linreg.solving.summary import Summary
+from linreg.solving.problem import Problem
+from linreg.solving.summary import Summary, merge
 from linreg.terms.factors import Level
 from linreg.terms.spec import MAX_DEGREE
 from linreg.terms.variables import Variable
@@ -184,16 +187,27 @@ class CrossValidation:
     @cached_property
     def summaries(self) -> list[Summary | None]:
         """Of each fold, or each unit of dependent rows."""
-        problem, dependence = self.optimum.problem, self.dependence
-        if dependence:
-            return folds.summarise_groups(
-                problem.carrying(dependence.key), self._grouping, dependence.count
-            )
-        return folds.summarise_groups(problem, self._grouping, folds.FOLDS)
+        count = self.dependence.count if self.dependence else FOLDS
+        return summarise_groups(self._problem, self._grouping, count)
+
+    def split(self) -> tuple[Summary, Summary]:
+        """Summaries of about four fifths of the rows and of the rest; of a series, the latest."""
+        present = list(filter(None, self.summaries))
+        cut = len(present) - max(round(FUTURE_SHARE * len(present)), 1)
+        seen, unseen = merge(present[:cut]), merge(present[cut:])
+        if not (seen and unseen):
+            raise InputError("The rows make one group, so none can be held out.")
+        origin = self.optimum.problem.basis.origin
+        return seen.measured_from(origin), unseen.measured_from(origin)
+
+    @property
+    def _problem(self) -> Problem:
+        problem = self.optimum.problem
+        return problem.carrying(self.dependence.key) if self.dependence else problem
 
     @property
     def _grouping(self) -> Grouping:
-        return self.dependence.units if self.dependence else partial(folds.fold_of, self.seed)
+        return self.dependence.units if self.dependence else partial(fold_of, self.seed)
 
     @property
     def _in_order(self) -> bool:
@@ -219,14 +233,18 @@ class CrossValidation:
 
     @cached_property
     def _trials(self) -> dict[int, Trial]:
-        basis = self.optimum.problem.basis
+        rows = folds.rows_by_group(self._problem, self._grouping)
         return {
-            fold: folds.trial(seen, unseen, basis.origin, basis.design.intercept)
+            fold: folds.trial_of(self.optimum, seen, unseen, partial(rows, self._seen_by(fold)))
             for fold, (seen, unseen) in self._pairs.items()
         }
 
+    def _seen_by(self, fold: int) -> list[int]:
+        forecasts = self._in_order and any(self.summaries[:fold])
+        return [at for at in range(fold if forecasts else len(self.summaries)) if at != fold]
+
     def _pooled(self, squares: Iterable[float]) -> float:
-        return float(np.sqrt(sum(squares) / sum(t.unseen.rows for t in self._trials.values())))
+        return float(np.sqrt(sum(squares) / sum(t.unseen.weight for t in self._trials.values())))
 
 
 def forecast(optimum: Optimum, sample: SampleFit) -> Forecast | None:
@@ -237,16 +255,19 @@ def forecast(optimum: Optimum, sample: SampleFit) -> Forecast | None:
     if not dates:
         return None
     name = next((date for date in dates if date in optimum.design.inputs), dates[0])
-    problem, design = optimum.problem.carrying([name]), optimum.design
+    problem = optimum.problem.carrying([name])
     days = sample.block.values[name]
     if np.isnan(days).all():
         return None
     cutoff = float(np.nanquantile(days, 1 - FUTURE_SHARE, method="higher"))
-    past, future, _ = folds.summarise_groups(problem, partial(_from, name, cutoff), 3)
-    if not past or not future or past.rows <= len(design.parameter_names):
+    grouping = partial(_from, name, cutoff)
+    past, future, _ = summarise_groups(problem, grouping, 3)
+    if not past or not future or past.rows <= problem.rows - optimum.exact.degrees_of_freedom:
         return None
-    trial = folds.trial(past, future, problem.basis.origin, design.intercept)
-    error, of_mean = np.sqrt(np.array([trial.squares(), trial.squares_of_mean()]) / future.rows)
+    trial = folds.trial_of(
+        optimum, past, future, partial(folds.rows_by_group(problem, grouping), [0])
+    )
+    error, of_mean = np.sqrt(np.array([trial.squares(), trial.squares_of_mean()]) / future.weight)
     shown = Variable(name, "date").show(cutoff)
     return Forecast(name, shown, future.rows, float(error), float(of_mean))
 

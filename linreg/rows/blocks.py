@@ -41,11 +41,14 @@ class Block:
         target = design.target
         return [*design.columns(self.values), target.transform(self.values[target.name])]
 
-    def complete(self, variables: Sequence[Variable]) -> "Block":
-        """Without the rows that have a gap. Refuses values that no fit can use."""
+    def complete(self, variables: Sequence[Variable], weights: Variable | None) -> "Block":
+        """Without the rows that have a gap or no weight. Refuses values that no fit can use."""
         keep = np.ones(len(self), dtype=bool)
         for variable in variables:
             keep &= ~np.isnan(self.values[variable.name])
+        if weights:
+            _check_weights(weights, self.take(keep))
+            keep &= self.values[weights.name] > 0
         block = self if keep.all() else self.take(keep)
         for variable in variables if len(block) else ():
             _check_values(variable, block)
@@ -71,6 +74,17 @@ def join(blocks: Iterable[Block]) -> Block:
         return first
     values = {name: np.concatenate([b.values[name] for b in every]) for name in first.values}
     return Block(first.index.append([block.index for block in rest]), values)
+
+
+def _check_weights(weights: Variable, block: Block) -> None:
+    values = block.values[weights.name]
+    if not (usable := (values >= 0) & (values <= LARGEST_VALUE)).all():
+        at = np.argmin(usable)
+        fault = "missing" if np.isnan(values[at]) else "negative" if values[at] < 0 else "too large"
+        raise InputError(
+            f"The weight “{weights.name}” is {fault} in row {block.index[at]}. "
+            "Give that row a weight from 0 up, or leave it out."
+        )
 
 
 def _check_values(variable: Variable, block: Block) -> None:

@@ -27,10 +27,19 @@ def resolve(source: Source, spec: Spec) -> tuple[Spec, list[str]]:
     notes, group = [], None if spec.group is None else find(spec.group)
     if group == target:
         raise InputError(f"“{target}” is the target, so it cannot group the rows as well.")
+    weights = None if spec.weights is None else find(spec.weights)
+    if weights == target:
+        raise InputError(f"“{target}” is the target, so it cannot weight the rows as well.")
+    if weights and (kind := source.columns[weights].kind) != "number":
+        raise InputError(f"The weights must be numbers, but “{weights}” is a {kind} column.")
+    _check_criterion(spec)
+    if spec.strength == 0:
+        spec = replace(spec, penalty=None, strength=None)
+        notes.append("A strength of 0 is no penalty, so this is least squares.")
     if spec.features is None:
         features, left_out = default_inputs(source, target)
-        features = [name for name in features if name != group]
-        left_out.pop(group or "", None)
+        features = [name for name in features if name not in (group, weights)]
+        left_out = {name: why for name, why in left_out.items() if name not in (group, weights)}
         if left_out:
             reasons = [f"“{name}” ({reason})" for name, reason in left_out.items()]
             notes.append(f"Not used as inputs unless you name them: {words.listing(reasons, 25)}.")
@@ -48,6 +57,7 @@ def resolve(source: Source, spec: Spec) -> tuple[Spec, list[str]]:
         spec,
         target=target,
         group=group,
+        weights=weights,
         features=tuple(features),
         degrees={find(name): degree for name, degree in spec.degrees.items()},
         log=tuple(dict.fromkeys(map(find, spec.log))),
@@ -64,6 +74,14 @@ def variables_of(source: Source, spec: Spec) -> list[Variable]:
     columns = [source.columns[str(name)] for name in (*(spec.features or ()), spec.target)]
     *inputs, target = (Variable(c.name, c.kind, c.style, c.name in spec.log) for c in columns)
     return [*inputs, replace(target, nonnegative=spec.nonnegative)]
+
+
+def _check_criterion(spec: Spec) -> None:
+    if spec.strength is not None and not spec.penalty:
+        raise InputError("A strength needs a penalty. Choose ridge, lasso or elastic.")
+    if spec.loss == "huber" and (spec.penalty or spec.weights):
+        other = "a penalty" if spec.penalty else "weights"
+        raise InputError(f"The Huber loss cannot be combined with {other}. Use one or the other.")
 
 
 def _check_forms(source: Source, spec: Spec) -> None:

@@ -44,6 +44,7 @@ class Selection:
     @cached_property
     def parts(self) -> Sequence[Part]:
         names = [*(self.spec.features or ()), str(self.spec.target), *self.carried]
+        names += [self.spec.weights] if self.spec.weights else []
         return self.source.parts(list(dict.fromkeys(names)))
 
     def map(self, function: Callable[[Part], T]) -> Iterable[T]:
@@ -70,7 +71,7 @@ class Selection:
         """Why only `rows` rows are used."""
         if rows == self.source.row_count and not self.spec.exclude:
             return []
-        found = list(self.map(partial(_losses, self.spec.exclude)))
+        found = list(self.map(partial(_losses, self.spec)))
         excluded = [row for part, _, _ in found for row in part]
         unread = (entry.row for entry in self.source.left_out)
         if unknown := sorted(set(self.spec.exclude).difference(excluded, unread)):
@@ -82,20 +83,22 @@ class Selection:
             gaps = sum((counts for _, counts, _ in found[1:]), found[0][1])
             where = [f"“{name}” ({n:,})" for name, n in gaps[gaps > 0].items()]
             first = [row for _, _, part in found for row in part]
+            cause = "a gap or a weight of 0" if gaps.get(self.spec.weights) else "a gap"
             notes.append(
-                f"{words.count(lost, 'row')} left out for a gap in {words.listing(where)}: "
+                f"{words.count(lost, 'row')} left out for {cause} in {words.listing(where)}: "
                 f"{words.rows(first, total=lost)}."
             )
         return notes
 
     def unused_rows(self) -> pd.DataFrame:
         """Each row that the model does not use, with the reason."""
-        return pd.concat(self.map(partial(_unused, self.spec.exclude)))
+        return pd.concat(self.map(partial(_unused, self.spec)))
 
 
 def complete_blocks(design: Design, exclude: Sequence[int], part: Part) -> Iterator[Block]:
     """The rows of one part that the model uses."""
-    return filter(len, (b.complete(design.variables) for b in split(design, part(), exclude)))
+    blocks = split(design, part(), exclude)
+    return filter(len, (block.complete(design.variables, design.weights) for block in blocks))
 
 
 def too_few_rows(rows: int, *causes: str) -> InputError:
@@ -103,18 +106,27 @@ def too_few_rows(rows: int, *causes: str) -> InputError:
     return InputError(" ".join([f"A fit needs at least 2 rows, and {found}.", *causes]))
 
 
-def _losses(exclude: Sequence[int], part: Part) -> tuple[list[int], pd.Series, list[int]]:
+def _gaps(spec: Spec, frame: pd.DataFrame) -> pd.DataFrame:
+    """The cells that cost their row."""
+    gaps = frame.isna()
+    if spec.weights:
+        gaps[spec.weights] |= frame[spec.weights] == 0
+    return gaps
+
+
+def _losses(spec: Spec, part: Part) -> tuple[list[int], pd.Series, list[int]]:
     """The rows left out on request, the gaps in each column, and the first rows with a gap."""
     frame = part()
-    excluded = frame.index.isin(exclude)
-    gaps = frame.isna()[~excluded] if exclude else frame.isna()
+    excluded = frame.index.isin(spec.exclude)
+    gaps = _gaps(spec, frame)[~excluded] if spec.exclude else _gaps(spec, frame)
     return frame.index[excluded].tolist(), gaps.sum(), gaps.index[gaps.any(axis=1)][:5].tolist()
 
 
-def _unused(exclude: Sequence[int], part: Part) -> pd.DataFrame:
-    gaps = part().isna()
+def _unused(spec: Spec, part: Part) -> pd.DataFrame:
+    gaps, exclude = _gaps(spec, part()), spec.exclude
     gaps = gaps[gaps.any(axis=1) | gaps.index.isin(exclude)]
     reasons = "a gap in “" + gaps.idxmax(axis=1).astype(str) + "”"
+    reasons = reasons.replace(f"a gap in “{spec.weights}”", "a weight of 0")
     return (
         reasons.mask(gaps.index.isin(exclude), "as you asked")
         .rename_axis("row")

@@ -23,7 +23,7 @@ MAX_LEVELS = 1_000
 def is_plain(variables: Sequence[Variable], spec: Spec) -> bool:
     """Whether every input is one term as it stands, so that the terms need no `survey`."""
     curved = max([spec.degree, *spec.degrees.values()]) > 1
-    return not (curved or spec.log or any(v.kind == "category" for v in variables))
+    return not (curved or spec.log or spec.weights or any(v.kind == "category" for v in variables))
 
 
 def with_ranges(
@@ -36,10 +36,15 @@ def with_ranges(
     ]
 
 
-def survey(selection: Selection, variables: Sequence[Variable]) -> tuple[list[Variable], int]:
-    """The variables with their ranges and levels on the rows used, and how many rows those are."""
+def survey(
+    selection: Selection, variables: Sequence[Variable]
+) -> tuple[list[Variable], Variable | None, int]:
+    """The variables and any weights, with their ranges and levels; and how many rows are used."""
     spec = selection.spec
-    found = list(filter(None, selection.map(partial(_survey_part, variables, spec.exclude))))
+    weights = Variable(spec.weights) if spec.weights else None
+    variables = [*variables, weights] if weights else variables
+    look = partial(_survey_part, variables, weights, spec.exclude)
+    found = list(filter(None, selection.map(look)))
     selection.check_rows(sum(extent.rows for extent in found))
     seen = reduce(_Extent.merge, found)
     surveyed = [
@@ -48,7 +53,8 @@ def survey(selection: Selection, variables: Sequence[Variable]) -> tuple[list[Va
         else v
         for v in with_ranges(variables, seen.low, seen.high, seen.total / seen.rows)
     ]
-    return surveyed, seen.rows
+    weights = surveyed.pop() if weights else None
+    return surveyed, weights, seen.rows
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,7 @@ class _Extent:
 
 
 def _survey_part(
-    variables: Sequence[Variable], exclude: Sequence[int], part: Part
+    variables: Sequence[Variable], weights: Variable | None, exclude: Sequence[int], part: Part
 ) -> _Extent | None:
     frame = part()
     values = encode([v for v in variables if v.kind != "category"], frame)
@@ -80,7 +86,7 @@ def _survey_part(
     block = Block(frame.index, values)
     if exclude:
         block = block.take(~frame.index.isin(exclude))
-    block = block.complete(variables)
+    block = block.complete(variables[:-1] if weights else variables, weights)
     if not len(block):
         return None
     counts = {}

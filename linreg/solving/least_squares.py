@@ -18,16 +18,18 @@ RANK_TOLERANCE = 1e-10
 
 @dataclass(frozen=True)
 class Solution:
-    """The exact least-squares answer, for columns and target measured from an origin.
+    """The exact answer, for columns and target measured from an origin.
 
     The origin is the summary's with an intercept, and zero without one.
     """
 
     theta: Array
     factor: Array
-    """R, with RᵀR = XᵀX."""
+    """R, with RᵀR = XᵀX, plus the curvature of any penalty."""
     residual_squares: float
     rows: int
+    effective_parameters: float | None = None
+    """Under a penalty: the sum of the rows' leverages, which is below the number of parameters."""
 
     @property
     def cost(self) -> float:
@@ -35,7 +37,9 @@ class Solution:
 
     @property
     def degrees_of_freedom(self) -> int:
-        return self.rows - len(self.theta)
+        if self.effective_parameters is None:
+            return self.rows - len(self.theta)
+        return max(round(self.rows - self.effective_parameters), 1)
 
     @property
     def residual_error(self) -> float:

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -11,13 +12,17 @@ from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.values import EPSILON, Array
 from linreg.solving.criterion import LEAST_SQUARES, Criterion
+from linreg.solving.huber import huber, rows_in_memory
 from linreg.solving.least_squares import Solution, least_squares, origin_of, redundant_terms
+from linreg.solving.path import PenaltyPath, penalty_path
+from linreg.solving.penalised import Standardised, constant_terms, penalised, standardised
 from linreg.solving.problem import Problem
 from linreg.solving.refinement import refine
 from linreg.solving.summary import Summary, summarise_selection
 from linreg.terms.basis import Basis
 from linreg.terms.design import Design
 from linreg.terms.spec import Spec
+from linreg.terms.wording import size_of
 
 REFINE_UP_TO_CELLS = 100_000
 REFINE_FROM_CONDITION = 1e7
@@ -35,7 +40,19 @@ class Optimum:
     coefficients: Array = field(default_factory=lambda: np.empty(0))
     """θ in the user's units, to the last digit."""
     solution: Solution | None = None
-    """The least-squares factor, which says how sure θ is."""
+    """θ with the factor that gives leverage, and for least squares says how sure θ is."""
+    find_path: Callable[[], PenaltyPath] | None = None
+
+    @property
+    def path(self) -> PenaltyPath:
+        """Of a penalised fit. It is worked out once, when first needed."""
+        assert self.find_path
+        return self.find_path()
+
+    @cached_property
+    def standardised(self) -> Standardised:
+        assert self.problem.summary
+        return standardised(self.problem.basis, self.problem.summary)
 
     @property
     def design(self) -> Design:
@@ -58,18 +75,23 @@ class Optimum:
         return bool(self.cost <= 1e-26 * self.problem.baseline_cost + rounding)
 
 
-def solve(problem: Problem, criterion: Criterion = LEAST_SQUARES) -> Optimum:
+def solve(problem: Problem) -> Optimum:
+    """Under the criterion that the problem's spec asks for."""
     started = time.perf_counter()
     if problem.summary is None:
-        optimum = Optimum(_without_constants(problem), criterion)
+        optimum = Optimum(_without_constants(problem), LEAST_SQUARES)
+    elif problem.spec.penalty:
+        optimum = _penalised(_without_redundant(problem, constant_terms))
     else:
-        optimum = _normal_equation(_without_redundant(problem), criterion)
+        optimum = _normal_equation(_without_redundant(problem, _determined_terms))
+        if problem.spec.loss == "huber":
+            optimum = _robust(optimum)
     seconds = problem.seconds + time.perf_counter() - started
     notes = (*optimum.problem.notes, *_notes(optimum))
     return replace(optimum, problem=replace(optimum.problem, notes=notes, seconds=seconds))
 
 
-def _normal_equation(problem: Problem, criterion: Criterion) -> Optimum:
+def _normal_equation(problem: Problem) -> Optimum:
     basis, summary = problem.basis, problem.summary
     assert summary
     solution = least_squares(summary, basis.design.intercept)
@@ -78,13 +100,41 @@ def _normal_equation(problem: Problem, criterion: Criterion) -> Optimum:
     if small or _condition(solution) > REFINE_FROM_CONDITION:
         solution, theta = refine(basis.design, basis.origin, solution, problem.blocks())
     coefficients = _zeroed_below_rounding(basis, solution, summary, basis.to_user(theta))
-    return Optimum(problem, criterion, solution.theta, solution.cost, coefficients, solution)
+    return Optimum(problem, LEAST_SQUARES, solution.theta, solution.cost, coefficients, solution)
 
 
-def _without_redundant(problem: Problem) -> Problem:
+def _penalised(problem: Problem) -> Optimum:
+    spec, summary = problem.spec, problem.summary
+    assert summary and spec.penalty
+    terms = standardised(problem.basis, summary)
+    path = cache(partial(penalty_path, problem, terms))
+    strength = spec.strength or path().best
+    criterion = Criterion(standardise=terms.from_theta).with_strength(spec.penalty, strength)
+    solution, w = penalised(terms, summary, criterion)
+    theta = solution.theta
+    cost = solution.cost + float(criterion.penalty(theta))
+    return Optimum(problem, criterion, theta, cost, terms.coefficients(theta, w), solution, path)
+
+
+def _robust(start: Optimum) -> Optimum:
+    problem = start.problem
+    solution, criterion, cost = huber(rows_in_memory(problem), start.exact)
+    if start.perfect:
+        return replace(start, criterion=criterion)
+    theta = solution.theta
+    return Optimum(problem, criterion, theta, cost, problem.basis.to_user(theta), solution)
+
+
+def _determined_terms(design: Design, summary: Summary) -> dict[int, list[int]]:
+    return redundant_terms(summary, design.intercept)
+
+
+def _without_redundant(
+    problem: Problem, find: Callable[[Design, Summary], dict[int, list[int]]]
+) -> Problem:
     design, summary, notes = problem.design, problem.summary, list[str]()
     assert summary
-    while redundant := redundant_terms(summary, design.intercept):
+    while redundant := find(design, summary):
         notes += _redundancy_notes(design, redundant, summary.rows)
         before, design = design, _without(design, redundant, notes)
         if before.powers:
@@ -160,8 +210,37 @@ def _redundancy_notes(
     return notes
 
 
+def _criterion_notes(optimum: Optimum) -> list[str]:
+    spec, design, criterion, notes = optimum.spec, optimum.design, optimum.criterion, []
+    if spec.weights:
+        notes.append(
+            f"Rows count in proportion to “{spec.weights}”, and so do the cost, R² and held-out "
+            "errors. A range is for a new case of average weight."
+        )
+    if criterion.strength:
+        how = "as given" if spec.strength else "chosen by held-out error"
+        notes.append(
+            f"The strength of {spec.criteria()[0]} is {words.number(criterion.strength)}, {how}."
+        )
+        slopes = zip(design.kept, optimum.coefficients[int(design.intercept) :], strict=True)
+        if zeros := [term.name for term, slope in slopes if not slope]:
+            notes.append(f"The penalty sets {words.quoted(zeros, 10)} to zero.")
+    if criterion.threshold:
+        notes.append(
+            f"Under the Huber loss, a miss beyond {size_of(design.target, criterion.threshold)} "
+            "counts by its size and not by its square."
+        )
+    if not spec.least_squares:
+        notes.append(
+            "Standard errors, t, p, F, adjusted R², variance inflation and the ranges of effects "
+            f"and averages belong to least squares, so with {spec.criteria()[0]} there are none. "
+            "The range for a new case comes from held-out errors."
+        )
+    return notes
+
+
 def _notes(optimum: Optimum) -> list[str]:
-    design, notes = optimum.design, []
+    design, notes = optimum.design, _criterion_notes(optimum)
     if single := [v.name for v in design.inputs.values() if len(v.levels) == 1]:
         notes.append(f"No effect can be seen for {words.quoted(single)}: only one label occurs.")
     if dates := [v.name for v in design.active_inputs if v.kind == "date"]:

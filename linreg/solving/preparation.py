@@ -24,17 +24,17 @@ WIDE_FROM_TERMS = 3_000
 
 
 def prepare(source: Source, spec: Spec, *, exact: bool = True, executor: Executor = map) -> Problem:
-    """With `exact` off, a very wide problem gets no summary."""
+    """With `exact` off, a very wide problem of plain least squares gets no summary."""
     started = time.perf_counter()
     spec, notes = resolve(source, spec)
     selection = Selection(source, spec, executor)
-    variables, rows = variables_of(source, spec), 0
+    variables, weights, rows = variables_of(source, spec), None, 0
     if not is_plain(variables, spec) or len(variables) + len(spec.interactions) > WIDE_FROM_TERMS:
-        variables, rows = survey(selection, variables)
-    design = build_design(variables, spec)
+        variables, weights, rows = survey(selection, variables)
+    design = build_design(variables, spec, weights)
     _check_terms(design)
-    if exact or len(design.terms) < WIDE_FROM_TERMS:
-        _check_memory(design)
+    if exact or spec.criteria() or len(design.terms) < WIDE_FROM_TERMS:
+        _check_memory(design, spec)
         summary, starts = summarise_selection(selection, design)
         design = design if rows else _with_ranges(design, summary)
         basis = Basis(design, origin_of(summary, design.intercept))
@@ -86,13 +86,16 @@ def _check_target(design: Design) -> None:
         )
 
 
-def _check_memory(design: Design) -> None:
+def _check_memory(design: Design, spec: Spec) -> None:
     if len(design.terms) < WIDE_FROM_TERMS:
         return
-    needed, free = 6 * 8 * len(design.terms) ** 2, psutil.virtual_memory().available
+    matrices = 50 if spec.penalty else 6  # A penalty's path holds several for each fold.
+    needed, free = matrices * 8 * len(design.terms) ** 2, psutil.virtual_memory().available
     if needed > free:
+        advice = "Use batch or mini-batch descent, which need no such matrix."
+        if spec.criteria():
+            advice = f"Use fewer terms, or descent without {words.listing(spec.criteria())}."
         raise InputError(
             f"The normal equation would need about {needed / 1e9:.1f} GB for "
-            f"{len(design.terms):,} terms, and {free / 1e9:.1f} GB is free. "
-            "Use batch or mini-batch descent, which need no such matrix."
+            f"{len(design.terms):,} terms, and {free / 1e9:.1f} GB is free. {advice}"
         )

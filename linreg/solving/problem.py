@@ -60,6 +60,17 @@ class Problem:
         centre = 0.0 if self.design.intercept else self.mean[-1]
         return float(self.spread[-1] ** 2 + centre**2) / 2
 
+    def squared_cost(self, theta: Array) -> float:
+        """J at θ, whatever the loss and the penalty."""
+        assert self.summary
+        factor = self.summary.measured_from(self.basis.origin).factor
+        missed = factor[:, 0 if self.design.intercept else 1 : -1] @ theta - factor[:, -1]
+        return float(missed @ missed) / (2 * self.rows)
+
+    def root_weights(self, block: Block) -> Array | None:
+        """√(weight / mean weight) for each of the block's rows; None without weights."""
+        return self.design.root_weights(block.values)
+
     def blocks(self) -> Iterator[Block]:
         """The rows used, in order."""
         return self.selection.blocks(self.design, self.rows)

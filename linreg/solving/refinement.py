@@ -56,6 +56,8 @@ def refine(
         terms = zip(design.columns(block.values, Double), origin, strict=False)
         columns = [Double(np.ones(len(block)))] * design.intercept + [x - o for x, o in terms]
         residuals = Double(design.target.transform(block.values[design.target.name])) - origin[-1]
+        if (roots := design.root_weights(block.values)) is not None:
+            columns, residuals = [x * Double(roots) for x in columns], residuals * Double(roots)
         for column, weight in zip(columns, solution.theta, strict=True):
             residuals -= column * weight
         gradient = [g + (x * residuals).total() for g, x in zip(gradient, columns, strict=True)]

@@ -26,6 +26,7 @@ class Summary:
     """R of the QR factorisation of [1 | X − origin | y − origin], so that RᵀR = its cross-products.
 
     The origin is a point among the rows. Measuring from it keeps large offsets from costing digits.
+    With weights, each row is multiplied by the root of its own.
     """
 
     rows: int
@@ -35,13 +36,18 @@ class Summary:
     high: Array
 
     @property
+    def weight(self) -> float:
+        """The rows' total; without weights, their number."""
+        return float(self.factor[0, 0] ** 2)
+
+    @property
     def mean(self) -> Array:
         return self.origin + self.factor[0, 1:] / self.factor[0, 0]
 
     @property
     def spread(self) -> Array:
-        """The standard deviation of each column, dividing by the number of rows."""
-        return np.linalg.norm(self.factor[1:, 1:], axis=0) / np.sqrt(self.rows)
+        """The standard deviation of each column, dividing by the rows' weight."""
+        return np.linalg.norm(self.factor[1:, 1:], axis=0) / abs(self.factor[0, 0])
 
     @property
     def explained_alone(self) -> Array:
@@ -60,7 +66,7 @@ class Summary:
         return Summary(
             self.rows + other.rows,
             self.origin,
-            _absorb(self.factor.copy(order="F"), other.measured_from(self.origin).factor),
+            absorb(self.factor.copy(order="F"), other.measured_from(self.origin).factor),
             np.minimum(self.low, other.low),
             np.maximum(self.high, other.high),
         )
@@ -76,7 +82,7 @@ class Summary:
 
 def triangular(matrix: Array) -> Array:
     """A square upper triangle with the same cross-products as `matrix`."""
-    return _absorb(np.zeros((matrix.shape[1],) * 2, order="F"), matrix)
+    return absorb(np.zeros((matrix.shape[1],) * 2, order="F"), matrix)
 
 
 def invert(triangle: Array) -> Array:
@@ -121,21 +127,25 @@ def summarise(design: Design, blocks: Sequence[Block]) -> Summary | None:
 
 def _origin(design: Design, block: Block) -> Array | None:
     """Each column's median over a few rows: a real value, so a constant becomes exactly zero."""
+    if design.weights:
+        block = block.complete(design.variables, design.weights)
     with np.errstate(all="ignore"):
         few = np.array(block.thinned(100).columns(design))
     few = few[:, (np.abs(few) <= LARGEST_VALUE).all(axis=0)]
     if not few.size:
-        block = block.complete(design.variables)
+        block = block.complete(design.variables, design.weights)
         few = np.array(block.thinned(100).columns(design))
     return np.sort(few, axis=1)[:, few.shape[1] // 2] if few.size else None
 
 
 def _matrix(design: Design, block: Block, origin: Array) -> tuple[Array, Array, Array]:
     """[1 | X − origin | y − origin] of the complete rows, and each column's extremes."""
-    block = block.complete(design.variables)
+    block = block.complete(design.variables, design.weights)
     rows = np.array([np.ones(len(block)), *block.columns(design)]).T
     low, high = rows.min(axis=0, initial=np.inf), rows.max(axis=0, initial=-np.inf)
     rows[:, 1:] -= origin
+    if (roots := design.root_weights(block.values)) is not None:
+        rows *= roots[:, None]
     return rows, low[1:], high[1:]
 
 
@@ -147,11 +157,11 @@ def _by_reflections(design: Design, blocks: Sequence[Block], origin: Array) -> S
         rows, lowest, highest = _matrix(design, block, origin)
         count, low, high = count + len(rows), np.minimum(low, lowest), np.maximum(high, highest)
         for start in range(0, len(rows), 2048):
-            factor = _absorb(factor, rows[start : start + 2048])
+            factor = absorb(factor, rows[start : start + 2048])
     return Summary(count, origin, factor, low, high)
 
 
-def _absorb(factor: Array, rows: Array) -> Array:
+def absorb(factor: Array, rows: Array) -> Array:
     """R of `factor` stacked on `rows`. Overwrites `factor`."""
     with blas_for(len(factor)):
         return lapack.dtpqrt(0, 16 if len(factor) > 16 else 1, factor, rows, overwrite_a=True)[0]
@@ -168,20 +178,25 @@ def _by_cross_products(design: Design, blocks: Sequence[Block], origin: Array) -
                 found = cross_products(block.columns(design), origin)
             if (np.diagonal(found[0]) < LARGEST_VALUE**2).all():
                 return found
-        return cross_products(block.complete(design.variables).columns(design), origin)
+        return cross_products(
+            block.complete(design.variables, design.weights).columns(design), origin
+        )
 
     products = np.zeros((len(origin) + 1,) * 2, order="F")
     low, high = origin, origin
-    if len(origin) < BLAS_FROM_COLUMNS:
+    if len(origin) < BLAS_FROM_COLUMNS and not design.weights:
         for part, lowest, highest in in_threads(of_block, blocks):
             products += part
             low, high = np.minimum(low, lowest), np.maximum(high, highest)
+        count = round(products[0, 0])
     else:
+        count = 0
         for rows, lowest, highest in (_matrix(design, block, origin) for block in blocks):
+            count += len(rows)
             if len(rows):
                 products = blas.dsyrk(1.0, rows, 1.0, products, trans=1, overwrite_c=True)
             low, high = np.minimum(low, lowest), np.maximum(high, highest)
-    count, squares = round(products[0, 0]), np.diagonal(products).copy()
+    squares = np.diagonal(products).copy()
     with blas_for(len(products)):
         factor, failed = lapack.dpotrf(products, overwrite_a=True)
     if failed:

@@ -51,6 +51,8 @@ class Design:
     inputs: Mapping[str, Variable]
     terms: tuple[Term, ...]
     intercept: bool = True
+    weights: Variable | None = None
+    """The column that weights the rows in a fit. No prediction needs it."""
 
     @cached_property
     def kept(self) -> tuple[Term, ...]:
@@ -91,6 +93,12 @@ class Design:
         """One column for each kept term. `lift` turns arrays into another number type."""
         cases = Cases(self.inputs, self.curves, values, lift)
         return [reduce(mul, [factor.column(cases) for factor in t.factors]) for t in self.kept]
+
+    def root_weights(self, values: Values) -> Array | None:
+        """√(weight / mean weight) for each row, by which a weighted fit multiplies it."""
+        if self.weights is None:
+            return None
+        return np.sqrt(values[self.weights.name] / self.weights.typical)
 
     def expressions(self, values: Mapping[str, Expression]) -> list[Expression]:
         """The same columns, as arithmetic on the inputs' plain numbers."""
@@ -154,7 +162,9 @@ class Design:
         }
 
 
-def build_design(variables: Sequence[Variable], spec: Spec) -> Design:
+def build_design(
+    variables: Sequence[Variable], spec: Spec, weights: Variable | None = None
+) -> Design:
     """Terms in the order of the inputs, powers rising, and then the interactions."""
     inputs = {variable.name: variable for variable in variables[:-1]}
 
@@ -182,4 +192,4 @@ def build_design(variables: Sequence[Variable], spec: Spec) -> Design:
             name = words.unused(name, taken)
         taken.add(name)
         terms.append(Term(name, combination))
-    return Design(variables[-1], inputs, tuple(terms), spec.intercept)
+    return Design(variables[-1], inputs, tuple(terms), spec.intercept, weights)

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from linreg.base.declared import Declared, FromZero, setting
+from linreg.base.declared import Declared, FromZero, NotNegative, setting
 from linreg.base.values import Kind
 
 MAX_DEGREE = 15
 Degree = Annotated[int, Meta(ge=1, le=MAX_DEGREE)]
 Pair = Annotated[tuple[str, ...], Meta(min_length=2, max_length=2)]
+Penalty = Literal["ridge", "lasso", "elastic"]
+Loss = Literal["squared", "huber"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,19 @@ class Spec(Declared):
     exclude: tuple[FromZero, ...] = setting(
         (), "Rows to leave out", "Leave out the row with this number.", metavar="ROW"
     )
+    penalty: Penalty | None = setting(None, "Penalty", "Shrink the standardised coefficients.")
+    strength: NotNegative | None = setting(
+        None, "Strength", "The penalty's λ; by default chosen by held-out error.", metavar="L"
+    )
+    weights: str | None = setting(
+        None, "Weights", "Count each row in proportion to this column.", metavar="COL"
+    )
+    loss: Loss = setting("squared", "Loss", "Huber's resists rows that lie far from the rest.")
+
+    @property
+    def least_squares(self) -> bool:
+        """Whether the fit is least squares, weighted or not, and so has its statistics."""
+        return self.penalty is None and self.loss == "squared"
 
     def with_features(self, features: Sequence[str]) -> "Spec":
         """The same model on other inputs, less whatever referred to an input that is gone."""
@@ -73,6 +88,7 @@ class Spec(Declared):
             log=tuple(allowed(self.log, "number")),
             degrees={n: self.degrees[n] for n in allowed(self.degrees, "number", "date")},
             baselines={n: self.baselines[n] for n in allowed(self.baselines, "category")},
+            weights=self.weights if kinds.get(self.weights or "") == "number" else None,
         )
 
     def forms(self) -> list[str]:
@@ -86,6 +102,16 @@ class Spec(Declared):
             *([] if self.intercept else ["no intercept"]),
             *(["no prediction below zero"] if self.nonnegative else []),
             *([f"rows grouped by “{self.group}”"] if self.group else []),
+            *self.criteria(),
+        ]
+
+    def criteria(self) -> list[str]:
+        """How what is minimised departs from plain least squares, in words."""
+        penalty = "elastic net" if self.penalty == "elastic" else self.penalty
+        return [
+            *([f"the {penalty} penalty"] if penalty else []),
+            *([f"weights from “{self.weights}”"] if self.weights else []),
+            *(["the Huber loss"] if self.loss == "huber" else []),
         ]
 
     def without(self, feature: str) -> "Spec":

@@ -4,8 +4,8 @@ import pytest
 import statsmodels.formula.api as smf
 
 import linreg
-from linreg.checks.folds import fold_of
 from linreg.rows.blocks import Block
+from linreg.solving.folds import fold_of
 
 
 def held_out(table, formula):
