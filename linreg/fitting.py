@@ -54,6 +54,8 @@ def make_model(
         assert optimum.theta is not None
         theta, parameters, cost = optimum.theta, optimum.coefficients, optimum.cost
     errors: Any = classical(optimum.solution, optimum.design.target.log)
+    if not problem.spec.least_squares and not check:
+        check, warn = Check(optimum, seed=settings.seed), False
     if check and warn:
         errors = check.errors
         notes += [finding.text for finding in check.diagnoses]
@@ -61,6 +63,7 @@ def make_model(
         errors = check.errors_later()
     elif errors:
         notes.append(CLASSICAL)
+    squared = cost if problem.spec.least_squares else problem.squared_cost(theta)
     return Model(
         spec=problem.spec,
         settings=settings,
@@ -70,9 +73,11 @@ def make_model(
         parameters=parameters,
         solution=optimum.solution,
         cost=cost,
-        r_squared=1 - cost / problem.baseline_cost,
+        r_squared=1 - squared / problem.baseline_cost,
         rows_used=problem.rows,
         rows_dropped=problem.source.row_count - problem.rows,
         notes=notes,
         known_errors=errors,
+        strength=optimum.criterion.strength,
+        threshold=optimum.criterion.threshold,
     )

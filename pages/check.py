@@ -24,17 +24,19 @@ def leave_out(rows: list[int]) -> None:
 def show_warnings() -> None:
     for finding in check.findings:
         left, right = st.columns([4, 1], vertical_alignment="center")
-        left.warning(markdown(f"{finding.text} {finding.price}"))
-        if finding.spec:
-            with right:
-                label, more = markdown(finding.fix), {"width": "stretch", "wrap": True}
-                button(label, desk.refit, finding.spec, key=f"fix {finding.fix}", **more)
+        others = (f"Or: {offer.fix}. {offer.price}" for offer in finding.alternatives)
+        left.warning(markdown(" ".join([finding.text, finding.price, *others])))
+        with right:
+            for offer in finding.offers:
+                label, more = markdown(offer.fix), {"width": "stretch", "wrap": True}
+                button(label, desk.refit, offer.spec, key=f"fix {offer.fix}", **more)
 
 
 def show_effects() -> None:
     st.markdown(f"**{markdown(check.equation)}**")
+    ranged = ", and has its 95% range" if spec.least_squares else ""
     st.caption(
-        "The exact fit. Each effect is with the other inputs held still, and has its 95% range. "
+        f"The exact fit. Each effect is with the other inputs held still{ranged}. "
         "It shows what goes together, not what causes what."
     )
     with st.container(height=420 if len(check.effects) > 14 else "content", border=False):
@@ -110,9 +112,9 @@ def show_residuals() -> None:
         display.chart(checks.residuals(check, rows, against), "residuals", "Residuals", 440, pick)
     with right:
         display.chart(checks.quantiles(check, rows), "quantiles", "Q–Q plot", 255, pick)
-        display.chart(
-            checks.influence(rows), "influence", "Cook's distance against leverage", 255, pick
-        )
+        if spec.loss == "squared":
+            title = "Cook's distance against leverage"
+            display.chart(checks.influence(rows), "influence", title, 255, pick)
 
 
 with st.sidebar:
@@ -145,6 +147,7 @@ with st.sidebar:
         lambda on: setattr(desk, "robust", on),
         "robust",
         help=robust,
+        disabled=not spec.least_squares,
     )
     if spec.exclude:
         rows = list(spec.exclude)

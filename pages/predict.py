@@ -46,7 +46,9 @@ def show_answer() -> None:
     if found.has_range:
         second.metric(f"{level:.0%} range for one new case", markdown(found.range_text))
         surer = f"The average of many such cases is surer: {found.mean_text}."
-        second.caption(markdown(f"{surer} {found.caveat}"))
+        second.caption(
+            markdown(f"{surer} {found.caveat}" if model.spec.least_squares else found.caveat)
+        )
         with third:
             show_chance()
     else:

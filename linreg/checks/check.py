@@ -33,6 +33,9 @@ from linreg.solving.problem import Problem
 from linreg.solving.summary import Summary
 from linreg.terms.wording import equation, size_of
 
+FAR_THRESHOLDS = 3
+"""A row that Huber's fit misses by this many thresholds has no say in the other warnings."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check:
@@ -97,6 +100,8 @@ class Check:
     @cached_property
     def covariance(self) -> inference.Covariance:
         optimum, dependence = self.optimum, self.dependence
+        if not optimum.spec.least_squares:
+            return inference.withheld_covariance(optimum)
         if dependence and self.robust is not False:
             if dependence.cause == "wandering":
                 return inference.withheld_covariance(optimum)
@@ -109,7 +114,11 @@ class Check:
     @cached_property
     def errors(self) -> Errors | None:
         """All that ranges and chances need."""
-        highest = _highest(self.rows["leverage"].to_numpy())
+        leverage, problem = self.rows["leverage"].to_numpy(), self.problem
+        highest = _highest(leverage)
+        if problem.design.weights:  # A new case has weight 1, whatever the rows like it had.
+            of, matrix = self.optimum.exact.leverage, problem.basis.matrix
+            highest = float(max(problem.on_blocks(lambda block, _: of(matrix(block.values)).max())))
         return self._errors and replace(self._errors, highest_leverage=highest)
 
     def errors_later(self) -> Callable[[], Errors | None]:
@@ -117,7 +126,8 @@ class Check:
         problem = self.problem
         columns = Table(problem.source.name, pd.DataFrame(), problem.source.columns)
         rowless = replace(problem, selection=Selection(columns, problem.spec))
-        return partial(_errors_from, replace(self.optimum, problem=rowless), self._drawn)
+        optimum = replace(self.optimum, problem=rowless, find_path=None)
+        return partial(_errors_from, optimum, self._drawn)
 
     @cached_property
     def diagnoses(self) -> list[Finding]:
@@ -134,18 +144,25 @@ class Check:
             return found
         # Without the faulty rows, so that one mistyped cell raises one warning, not three.
         sample = self._sample
-        fit = (sample.take(~sample.block.index.isin(list(faulty))) if faulty else sample).refitted()
+        far = sample.block.index.isin(list(faulty))
+        if threshold := optimum.criterion.threshold:
+            far = np.abs(sample.residuals) > FAR_THRESHOLDS * threshold
+        own = sample.take(~far) if far.any() else sample
+        fit = own.refitted()
+        # Trying more terms takes a fit without the penalty, whose own errors are not the model's.
+        own = own if optimum.spec.penalty else fit
         # What is left may be mere rounding, which has no shape.
-        if np.mean(fit.residuals**2) > 1e-20 * self.problem.baseline_cost:
+        if np.mean(own.residuals**2) > 1e-20 * self.problem.baseline_cost:
             with blas_for(len(optimum.exact.theta)):
                 found += (curves := list(missing.curvature(optimum, fit, dependence)))
                 found += missing.interaction(optimum, fit, dependence)
             # A missed curve makes the errors look uneven too.
             if not curves and (faulty or (self._errors and self._errors.shape)):
-                found += findings.uneven_spread(optimum, HeldOut(optimum.design, fit, dependence))
-            found += findings.impossible_values(optimum, fit)
-            found += findings.few_rows(optimum, fit)
-        return [*found, *findings.collinearity(optimum)]
+                found += findings.uneven_spread(optimum, HeldOut(optimum.design, own, dependence))
+            found += findings.impossible_values(optimum, own)
+            if not optimum.spec.penalty:
+                found += findings.few_rows(optimum, fit)
+        return [*found, *findings.collinearity(optimum)] if optimum.spec.least_squares else found
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -197,7 +214,12 @@ class Check:
                 "a row alone settles a coefficient, so it has no studentised residual or Cook's "
                 "distance."
             )
-        if self.covariance.kind == "withheld":
+        if not self.optimum.spec.least_squares:
+            notes.append(
+                f"With {self.optimum.spec.criteria()[0]}, least squares' standard errors and tests "
+                "do not apply. Judge the model by its miss on unseen rows."
+            )
+        elif self.covariance.kind == "withheld":
             notes.append(
                 "No standard errors, tests or ranges: series that drift give none that hold."
             )
@@ -220,7 +242,13 @@ class Check:
                 "equation": self.equation,
                 "effects": self.effects,
                 "warnings": [
-                    {"kind": f.kind, "text": f.text, "fix": f.fix, "price": f.price}
+                    {
+                        "kind": f.kind,
+                        "text": f.text,
+                        "fix": f.fix,
+                        "price": f.price,
+                        "alternatives": [{"fix": a.fix, "price": a.price} for a in f.alternatives],
+                    }
                     for f in self.findings
                 ],
                 "std_errors": self.covariance.kind,
@@ -257,7 +285,9 @@ def _errors_from(optimum: Optimum, sample: Sample) -> Errors | None:
     errors = learn_errors(optimum, optimum.exact, fit, find_dependence(optimum, fit))
     # Some row beyond the sample will have had a higher leverage.
     usual = usual_leverage(len(optimum.exact.theta), optimum.problem.rows)
-    return errors and replace(errors, highest_leverage=max(3 * _highest(fit.leverage), usual))
+    return errors and replace(
+        errors, highest_leverage=max(3 * _highest(fit.leverage / fit.roots**2), usual)
+    )
 
 
 def _highest(leverage: Array) -> float:

@@ -6,6 +6,7 @@ import pandas as pd
 from linreg.base.values import Array
 from linreg.reading import Table
 from linreg.rows.blocks import Block
+from linreg.solving.huber import TUNING
 from linreg.solving.optimum import Optimum
 
 ALONE = 1 - 1e-8
@@ -15,11 +16,16 @@ WORST_ROWS = 20
 
 
 def residuals(optimum: Optimum, block: Block) -> tuple[Array, Array, Array]:
-    """X, the fitted values and y less them; on the log scale for a logged target."""
+    """X, the fitted values and y less them; on the log scale for a logged target.
+
+    With weights, each row of X and its residual are multiplied by the root of its weight.
+    """
     target, basis = optimum.design.target, optimum.problem.basis
     matrix = basis.matrix(block.values)
     relative = matrix @ optimum.exact.theta
     missed = target.transform(block.values[target.name]) - basis.origin[-1] - relative
+    if (roots := optimum.problem.root_weights(block)) is not None:
+        matrix, missed = matrix * roots[:, None], missed * roots
     return matrix, relative + basis.origin[-1], missed
 
 
@@ -30,6 +36,8 @@ def row_table(optimum: Optimum) -> pd.DataFrame:
     """
     solution = optimum.exact
     degrees_of_freedom, error = solution.degrees_of_freedom, solution.residual_error
+    if threshold := optimum.criterion.threshold:
+        error = threshold / TUNING
     stride = 1 if isinstance(optimum.problem.source, Table) else _stride(optimum.problem.rows)
 
     def of_block(block: Block, start: int) -> pd.DataFrame:
@@ -41,16 +49,21 @@ def row_table(optimum: Optimum) -> pd.DataFrame:
         without = np.maximum(degrees_of_freedom - standardised**2, 1e-24) / (
             degrees_of_freedom - 1 if degrees_of_freedom > 1 else np.nan
         )
-        cooks = standardised**2 * leverage / (rest * matrix.shape[1])
+        cooks = (
+            standardised**2 * leverage / (rest * (solution.effective_parameters or matrix.shape[1]))
+        )
+        roots = optimum.problem.root_weights(block)
         columns = {
             "position": np.arange(start, start + len(block)),
             "fitted": fitted,
-            "residual": missed,
+            "residual": missed if roots is None else missed / roots,
             "leverage": leverage,
             "standardised": standardised,
             "studentised": standardised / np.sqrt(without),
             "cooks_distance": cooks,
         }
+        if threshold:  # Both say what leaving a row out does to a sum of squares.
+            columns |= dict.fromkeys(["studentised", "cooks_distance"], np.full(len(block), np.nan))
         table = pd.DataFrame(columns, index=block.index.rename("row"), copy=False)
         if stride > 1:
             kept = (columns["position"] % stride == 0) | (leverage >= ALONE)

@@ -59,8 +59,9 @@ def sentences(optimum: Optimum, spread: Covariance, level: float) -> list[str]:
     contrasts = np.add.reduceat(signed, np.cumsum([0, *(len(e.cases) for e in effects[:-1])]))
     t = critical_t(spread.degrees_of_freedom, level)
     margins = (0 if optimum.perfect else t) * spread.std_errors(contrasts)
+    unknown = " (no range can be given)" if optimum.spec.least_squares else ""
     return [
-        f"{effect.before} {_size(design.target, size, margin, effect.form)}{effect.after}."
+        f"{effect.before} {_size(design.target, size, margin, effect.form, unknown)}{effect.after}."
         for effect, contrast, size, margin in zip(
             effects, contrasts, contrasts @ optimum.exact.theta, margins, strict=True
         )
@@ -109,7 +110,9 @@ def _level_counts(optimum: Optimum, variable: Variable) -> Array:
     for term, share in zip(optimum.design.kept, problem.mean, strict=False):
         match term.factors:
             case [Level(variable.name, position)]:
-                counts[position] = round(share * problem.rows)
+                if optimum.design.weights:  # Then the mean is a share of the weight.
+                    share = np.mean(problem.sample.values[variable.name] == position)
+                counts[position] = max(round(share * problem.rows), 1)
     counts[0] = problem.rows - counts.sum()
     return counts
 
@@ -150,8 +153,10 @@ def _changes(optimum: Optimum, variable: Variable) -> list[Change]:
     return [(f"each extra {variable.show(step)} of {name}", typical, typical + step)]
 
 
-def _size(target: Variable, effect: float, margin: float, form: Form) -> str:
+def _size(target: Variable, effect: float, margin: float, form: Form, unknown: str) -> str:
     """'goes with about $296 more “profit” ($210 to $380)'."""
+    if not effect and np.isnan(margin):
+        return form.unclear
     unclear = margin > abs(effect)
     sign = -1 if effect < 0 and not unclear else 1
     digits = max(3, words.digits_apart(effect - margin, effect + margin) - 1)
@@ -167,4 +172,4 @@ def _size(target: Variable, effect: float, margin: float, form: Form) -> str:
         return form.unclear + ends
     size = show(effect) if margin == 0 else f"about {show(effect)}"
     text = (form.less if effect < 0 else form.more).replace(SIZE, size)
-    return text + (ends if margin > 0 else "" if margin == 0 else " (no range can be given)")
+    return text + (ends if margin > 0 else "" if margin == 0 else unknown)

@@ -15,6 +15,7 @@ from linreg.checks.inference import inflation
 from linreg.checks.sample import SampleFit
 from linreg.checks.shape import HeldOut
 from linreg.checks.spread import bins_of, most_uneven
+from linreg.reading import Table
 from linreg.solving.optimum import Optimum
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
@@ -33,6 +34,14 @@ class Fix(NamedTuple):
     spec: Spec
 
 
+class Offer(NamedTuple):
+    """A fix that has been tried, and what it does to the miss on unseen rows."""
+
+    fix: str
+    spec: Spec
+    price: str
+
+
 @dataclass(frozen=True)
 class Finding:
     kind: str
@@ -45,6 +54,12 @@ class Finding:
     """The model with that fix made."""
     price: str = ""
     """What that fix does to the miss on unseen rows."""
+    alternatives: tuple[Offer, ...] = ()
+    """Other fixes that helped, where only the user can tell which is right."""
+
+    @property
+    def offers(self) -> list[Offer]:
+        return [Offer(self.fix, self.spec, self.price), *self.alternatives] if self.spec else []
 
 
 def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]:
@@ -62,6 +77,9 @@ def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]
     matrix, _, missed = residuals(optimum, block)
     directions = optimum.problem.basis.directions_to_user(solution.inverse_factor)[first:]
     estimates, found = optimum.coefficients[first:], {}
+    # Huber's fit needs the rows in memory, and is for plain least squares only.
+    plain = isinstance(optimum.problem.source, Table) and not spec.criteria()
+    resist = [Fix("Use the Huber loss", replace(spec, loss="huber"))] if plain else []
     for row, facts in worst.iterrows():
         at = block.index.get_loc(row)
         moves = (
@@ -76,7 +94,10 @@ def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]
                 f"Row {row} (“{target.name}” {target.show(block.values[target.name][at])}) alone "
                 f"moves the effect of “{design.kept[j].name}” from "
                 f"{words.number(estimates[j] - moves[j])} to {words.number(estimates[j])}.",
-                (Fix(f"Leave out row {row}", replace(spec, exclude=(*spec.exclude, int(row)))),),
+                (
+                    Fix(f"Leave out row {row}", replace(spec, exclude=(*spec.exclude, int(row)))),
+                    *resist,
+                ),
             )
     return dict(list(found.items())[:MOST_OF_A_KIND])
 
@@ -114,7 +135,7 @@ def impossible_values(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
     if target.low < 0 or target.log or target.nonnegative:
         return
     # A line that only grazes zero, by less than its own error there, is not at fault.
-    below = fit.fitted < -2 * optimum.exact.residual_error * np.sqrt(fit.leverage)
+    below = fit.fitted < -2 * optimum.exact.residual_error * np.sqrt(fit.leverage) / fit.roots
     if below.sum() >= max(2, IMPOSSIBLE_FROM_SHARE * len(below)):
         yield Finding(
             "impossible",

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from operator import itemgetter
 
 import pandas as pd
 
 from linreg.base.errors import InputError
 from linreg.checks.dependence import columns_to_carry, find_dependence
 from linreg.checks.diagnostics import residuals
-from linreg.checks.findings import MAY_COST_ACCURACY, Finding
+from linreg.checks.findings import MAY_COST_ACCURACY, Finding, Fix, Offer
 from linreg.checks.sample import draw_sample, fit_on
 from linreg.checks.validation import CrossValidation
 from linreg.solving.optimum import solve
@@ -18,30 +19,41 @@ from linreg.terms.spec import Spec
 
 def with_fixes(found: Iterable[Finding], now: CrossValidation, rows: pd.DataFrame) -> list[Finding]:
     """Each with the fix that did best, and no fix twice. Those that gain most come first."""
-    tried = sorted((_tried(finding, now, rows) for finding in found), key=lambda pair: pair[0])
-    labels = [finding.fix for _, finding in tried]
-    return [
-        replace(finding, fix="", spec=None, price="") if finding.fix in labels[:at] else finding
-        for at, (_, finding) in enumerate(tried)
-    ]
+    tried: dict[tuple[str, str], float | None] = {}
+
+    def helpful(finding: Finding) -> list[tuple[float, Fix]]:
+        for fix in (fix for fix in finding.candidates if (finding.kind, fix.label) not in tried):
+            after = _held_out(fix.spec, now)
+            helps = after and (finding.kind in MAY_COST_ACCURACY or _helps(after, now, rows))
+            tried[finding.kind, fix.label] = after.miss if after and helps else None
+        misses = [
+            (miss, f)
+            for f in finding.candidates
+            if (miss := tried[finding.kind, f.label]) is not None
+        ]
+        # Only the user knows whether a far row is a mistake, so each way with it is offered.
+        return misses if finding.kind == "row" else sorted(misses, key=itemgetter(0))[:1]
+
+    ranked = sorted(
+        ((helpful(finding), finding) for finding in found),
+        key=lambda pair: pair[0][0][0] if pair[0] else now.miss,
+    )
+    offered, results = set[str](), []
+    for fixes, finding in ranked:
+        offers = [_offer(fix, miss, now) for miss, fix in fixes if fix.label not in offered]
+        offered.update(offer.fix for offer in offers)
+        if offers:
+            finding = replace(finding, **offers[0]._asdict(), alternatives=tuple(offers[1:]))
+        results.append(finding)
+    return results
 
 
-def _tried(finding: Finding, now: CrossValidation, rows: pd.DataFrame) -> tuple[float, Finding]:
-    """The miss after the best of its fixes, and the finding with that fix if there is one."""
-    offers = [
-        (after.miss, fix)
-        for fix in finding.candidates
-        if (after := _held_out(fix.spec, now))
-        and (finding.kind in MAY_COST_ACCURACY or _helps(after, now, rows))
-    ]
-    if not offers:
-        return now.miss, finding
-    miss, fix = min(offers, key=lambda offer: offer[0])
+def _offer(fix: Fix, miss: float, now: CrossValidation) -> Offer:
     old, new = (now.optimum.design.target.show(each, 3) for each in (now.miss, miss))
     price = f"The fix takes the miss on unseen rows from {old} to {new}."
     if old == new:
         price = "The fix leaves the miss on unseen rows as it is."
-    return miss, replace(finding, fix=fix.label, spec=fix.spec, price=price)
+    return Offer(fix.label, fix.spec, price)
 
 
 def _held_out(spec: Spec, now: CrossValidation) -> CrossValidation | None:

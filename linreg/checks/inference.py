@@ -94,7 +94,7 @@ def term_table(optimum: Optimum, spread: Covariance, level: float) -> pd.DataFra
             "p": 2 * stdtr(degrees_of_freedom, -np.abs(t)),
             "lower": estimate - margin,
             "upper": estimate + margin,
-            "vif": inflation(optimum),
+            "vif": inflation(optimum) if optimum.spec.least_squares else np.nan,
         },
         index=np.flatnonzero(design.is_kept),
     )
@@ -123,7 +123,7 @@ def model_table(optimum: Optimum, spread: Covariance) -> dict[str, float]:
         root = triangular(spread.root[first:].T)
         if np.diagonal(root).all():
             f = float(np.sum((solution.theta[first:] @ invert(root)) ** 2) / terms)
-    return {
+    found = {
         "rows": optimum.problem.rows,
         "degrees_of_freedom": degrees_of_freedom,
         "r_squared": 1 - unexplained,
@@ -134,3 +134,6 @@ def model_table(optimum: Optimum, spread: Covariance) -> dict[str, float]:
         "f_p": float(fdtrc(terms, spread.degrees_of_freedom, f)),
         "residual_error": solution.residual_error,
     }
+    if optimum.spec.least_squares:
+        return found
+    return dict.fromkeys(found, np.nan) | {name: found[name] for name in ("rows", "r_squared")}

@@ -30,6 +30,8 @@ class SampleFit:
     fitted: Array
     residuals: Array
     leverage: Array
+    roots: Array
+    """Of the rows' weights. `span` and `residuals` are multiplied by them."""
     added: tuple[Array, ...] = ()
     """More such columns, for terms that are being tried."""
 
@@ -57,24 +59,24 @@ class SampleFit:
 
     def take(self, rows: NDArray[Any]) -> "SampleFit":
         """Some of the rows, as the present fit has them."""
-        arrays = (self.positions, self.span, self.fitted, self.residuals, self.leverage)
+        arrays = (self.positions, self.span, self.fitted, self.residuals, self.leverage, self.roots)
         return SampleFit(self.block.take(rows), *(array[rows] for array in arrays))
 
     def refitted(self) -> "SampleFit":
-        """Fitted to these rows alone, which is what trying more terms needs."""
+        """Fitted by least squares to these rows alone, which is what trying more terms needs."""
         with blas_for(self.span.shape[1]):
             sizes, directions = np.linalg.eigh(self.span.T @ self.span)
             settled = sizes > 1e-9 * sizes.max()
             span = ((directions[:, settled] / np.sqrt(sizes[settled])).T @ self.span.T).T
             shift = span @ (self.residuals @ span)
-        fitted, missed = self.fitted + shift, self.residuals - shift
+        fitted, missed = self.fitted + shift / self.roots, self.residuals - shift
         leverage = np.einsum("ij,ij->i", span, span)
-        return SampleFit(self.block, self.positions, span, fitted, missed, leverage)
+        return SampleFit(self.block, self.positions, span, fitted, missed, leverage, self.roots)
 
     def with_columns(self, columns: Iterable[Array]) -> "SampleFit":
         """The fit with more terms, less any that is redundant."""
         fit = self
-        for column in columns:
+        for column in (each * self.roots for each in columns):
             new = column - fit.span @ (column @ fit.span)
             for other in fit.added:
                 new -= other * (other @ new)
@@ -83,7 +85,7 @@ class SampleFit:
                 gain = new * (new @ fit.residuals)
                 fit = replace(
                     fit,
-                    fitted=fit.fitted + gain,
+                    fitted=fit.fitted + gain / self.roots,
                     residuals=fit.residuals - gain,
                     leverage=fit.leverage + new**2,
                     added=(*fit.added, new),
@@ -113,4 +115,6 @@ def fit_on(optimum: Optimum, sample: Sample) -> SampleFit:
     with blas_for(len(optimum.exact.theta)):
         matrix, fitted, missed = residuals(optimum, block)
         span = (optimum.exact.inverse_factor.T @ matrix.T).T
-    return SampleFit(block, positions, span, fitted, missed, np.einsum("ij,ij->i", span, span))
+    leverage, roots = np.einsum("ij,ij->i", span, span), optimum.problem.root_weights(block)
+    roots = np.ones(len(block)) if roots is None else roots
+    return SampleFit(block, positions, span, fitted, missed, leverage, roots)

@@ -35,7 +35,8 @@ class HeldOut:
         self.even = self.errors * np.sqrt(1 - self.leverage)
         """Of one variance, if the model is right."""
         # A row's own target pulls its fitted value, so place it where the other rows predict it.
-        self.fitted, self.prediction = fit.fitted, fit.fitted - self.leverage * self.errors
+        self.fitted = fit.fitted
+        self.prediction = fit.fitted - self.leverage * self.errors / fit.roots
         self.rows = len(self.errors) / (dependence.rows_per_spread if dependence else 1)
         self.rows_for_bias = len(self.errors) / (dependence.rows_per_unit if dependence else 1)
 
@@ -135,9 +136,14 @@ class HeldOut:
 def learn_errors(
     optimum: Optimum, solution: Solution, fit: SampleFit, dependence: Dependence | None
 ) -> Errors | None:
-    """The classical errors of the solution, changed only as far as the sample shows the need."""
+    """The classical errors of the solution, changed only as far as the sample shows the need.
+
+    Where the fit is not least squares, their spread too is that of the held-out errors.
+    """
     design = optimum.design
     errors = classical(solution, design.target.log)
+    if not optimum.spec.least_squares:
+        errors = _from_held_out(fit)
     if errors is None or optimum.perfect or fit.usable.sum() < 3:
         return errors and replace(errors, learnt=True)
     held_out = HeldOut(design, fit, dependence)
@@ -146,18 +152,27 @@ def learn_errors(
     variance = errors.average.variance
     # A group that is an input has its own coefficient, so a new case there is like the others.
     if dependence and dependence.rows_per_unit > 1:
-        errors = _widened(errors, fit, dependence)
+        errors = _widened(errors, fit, dependence, optimum.spec.least_squares)
         few = dependence.cause in ("groups", "wandering")
         variance *= dependence.rows_per_unit * (solution.rows / len(fit.block) if few else 1)
     return replace(errors, average=held_out.average(shape, name, variance))
 
 
-def _widened(errors: Errors, fit: SampleFit, dependence: Dependence) -> Errors:
+def _from_held_out(fit: SampleFit) -> Errors | None:
+    if (rows := len(fit.held_out)) < 3:
+        return None
+    variance = float(np.mean(fit.held_out**2 * (1 - fit.leverage[fit.usable])))
+    return Errors(math.sqrt(variance), max(rows - round(fit.leverage.sum()), 2), Average(variance))
+
+
+def _widened(errors: Errors, fit: SampleFit, dependence: Dependence, least_squares: bool) -> Errors:
     """For a case from a new group or a later time, whose error the fit has had no share in."""
-    fit = fit.refitted()
+    # Least squares stands in for another criterion only where the rows are ample.
+    ample = least_squares or len(fit.block) >= 4 * fit.span.shape[1]
+    fit = fit.refitted() if ample else fit
     rows, size = fit.span.shape
     unseen, _ = unseen_errors(fit, dependence)
-    expected = fit.squares / max(rows - size, 1) * (1 + size / rows)
+    expected = fit.squares / max(rows - size, 1) * (1 + size / rows) if ample else fit.error**2
     # A series whose errors grow is taken at its latest, which is most like what comes next.
     spans = range(len(unseen)) if dependence.in_order else [0]
     variance = max(np.mean(e**2) for at in spans if (e := np.concatenate(unseen[at:])).size)

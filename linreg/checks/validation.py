@@ -85,15 +85,17 @@ class CrossValidation:
         y, squares = self.sample.block.values[self.optimum.design.target.name], []
         for fold in self._trials:
             seen = self._units < fold if self._in_order else self._units != fold
-            squares.append((y[self._rows_of(fold)] - y[seen if seen.any() else ~seen].mean()) ** 2)
-        return float(np.sqrt(np.concatenate(squares).mean()))
+            seen = seen if seen.any() else ~seen
+            mean = np.average(y[seen], weights=self.sample.roots[seen] ** 2)
+            squares.append((y[self._rows_of(fold)] - mean) ** 2)
+        return self._root_mean(np.concatenate(squares))
 
     def miss_at(self, theta: Array) -> float:
         """Of a run that ended at θ, if every fold's run had ended as far from its own optimum."""
         target, short = self.optimum.design.target, theta - self.optimum.exact.theta
         if not (target.log or target.nonnegative or short.any()):
             return self.error
-        return float(np.sqrt(np.mean(np.minimum(self.misses_at(theta), 1e150) ** 2)))
+        return self._root_mean(np.minimum(self.misses_at(theta), 1e150) ** 2)
 
     def misses_at(self, theta: Array) -> Array:
         """The size of each, on the sample's held-out rows."""
@@ -125,7 +127,10 @@ class CrossValidation:
             sample = self.sample if self.dependence else seen
             if errors := learn_errors(optimum, solution, sample, self.dependence):
                 fitted = optimum.problem.basis.predict(X, solution.theta)
-                ends = errors.case_range(Position(fitted, solution.leverage(X), block.values), 0.95)
+                # A row of weight w has errors 1/√w times those of a new case.
+                roots = self.sample.roots[self._rows_of(fold)]
+                at = Position(fitted, solution.leverage(X) * roots**2, block.values)
+                ends = [fitted + (end - fitted) / roots for end in errors.case_range(at, 0.95)]
                 (low, high), y = map(target.possible, ends), block.values[target.name]
                 inside += ((low <= y) & (y <= high)).tolist()
         return float(np.mean(inside)) if inside and not optimum.perfect else np.nan
@@ -165,10 +170,13 @@ class CrossValidation:
         table = pd.DataFrame(columns=["training", "held_out"], dtype=float).rename_axis("degree")
         if highest < 2:
             return table
-        spec = replace(optimum.spec, degree=highest, degrees={})
-        curved = solve(
-            prepare(optimum.problem.source, spec, executor=optimum.problem.selection.executor)
-        )
+        spec = optimum.spec
+        if not spec.least_squares:  # Then no degree's fit follows from a higher one's summary.
+            for degree in range(1, highest + 1):
+                own = self._with_degree(degree)
+                table.loc[degree] = np.sqrt(2 * own.exact.cost), replace(self, optimum=own).error
+            return table
+        curved = self._with_degree(highest)
         pairs = replace(self, optimum=curved)._pairs.values()
         assert curved.problem.summary
         for degree in range(1, highest + 1):
@@ -183,6 +191,11 @@ class CrossValidation:
             )
             table.loc[degree] = training, self._pooled(trial.squares() for trial in trials)
         return table
+
+    def _with_degree(self, degree: int) -> Optimum:
+        problem = self.optimum.problem
+        spec = replace(problem.spec, degree=degree, degrees={})
+        return solve(prepare(problem.source, spec, executor=problem.selection.executor))
 
     @cached_property
     def summaries(self) -> list[Summary | None]:
@@ -242,6 +255,11 @@ class CrossValidation:
     def _seen_by(self, fold: int) -> list[int]:
         forecasts = self._in_order and any(self.summaries[:fold])
         return [at for at in range(fold if forecasts else len(self.summaries)) if at != fold]
+
+    def _root_mean(self, squares: Array) -> float:
+        """Of the sample's held-out rows, fold by fold, each by its weight."""
+        roots = np.concatenate([self.sample.roots[self._rows_of(fold)] for fold in self._trials])
+        return float(np.sqrt(np.average(squares, weights=roots**2)))
 
     def _pooled(self, squares: Iterable[float]) -> float:
         return float(np.sqrt(sum(squares) / sum(t.unseen.weight for t in self._trials.values())))

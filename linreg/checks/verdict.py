@@ -40,7 +40,7 @@ def verdict(
         sentences.append(
             f"The exact fit misses by {target.show(held_out.miss, 3)}, and the rest describes that."
         )
-    if not dependence and held_out.error > 1.5 * (fitted := float(np.sqrt(2 * optimum.cost))):
+    if not dependence and held_out.error > 1.5 * (fitted := float(np.sqrt(2 * optimum.exact.cost))):
         sentences.append(
             f"On the rows it was fitted to it misses by only {size_of(target, fitted)}, "
             "which is a sign of overfitting."

@@ -14,6 +14,7 @@ from rich.table import Column, Table
 
 from linreg.base import words
 from linreg.checks import Check
+from linreg.checks.findings import Finding
 from linreg.descent.settings import METHODS
 from linreg.model.model import Model
 
@@ -65,15 +66,24 @@ def print_check(check: Check) -> None:
     _print_list(
         console,
         "Warnings",
-        [f"{f.text} Fix: {f.fix}. {f.price}" if f.fix else f.text for f in check.findings],
+        map(_with_offers, check.findings),
     )
     _print_list(console, "Effects", check.effects)
     console.print(_table(check.terms, 4))
-    statistics = (f"{k.replace('_', ' ')} {words.number(v)}" for k, v in check.statistics.items())
+    statistics = (
+        f"{k.replace('_', ' ')} {words.number(v)}"
+        for k, v in check.statistics.items()
+        if not pd.isna(v)
+    )
     console.print(", ".join([*statistics, f"standard errors {check.covariance.kind}"]))
     _print_list(console, "Unseen rows", check.on_unseen_rows)
     console.print(_table(check.held_out.importance, 4))
     _print_list(console, "Notes", [*check.problem.notes, *check.explanations])
+
+
+def _with_offers(finding: Finding) -> str:
+    offers = " Or: ".join(f"{offer.fix}. {offer.price}" for offer in finding.offers)
+    return f"{finding.text} Fix: {offers}" if offers else finding.text
 
 
 def _console() -> Console:

@@ -24,12 +24,15 @@ def terms(source: Check | Model) -> pd.DataFrame:
 def statistics(check: Check) -> dict[str, str]:
     found, held_out, target = check.statistics, check.held_out, check.problem.design.target
     r_squared = "R²" if check.problem.design.intercept else "Uncentred R²"
-    return {
-        r_squared: words.number(found["r_squared"]),
+    tests = {
         f"Adjusted {r_squared}": words.number(found["adjusted_r_squared"]),
         "F": words.number(found["f"]),
         "p of F": _p_value(found["f_p"]),
         "Residual error": size_of(target, found["residual_error"]),
+    }
+    return {
+        r_squared: words.number(found["r_squared"]),
+        **(tests if check.problem.spec.least_squares else {}),
         "Miss on unseen rows": target.show(held_out.miss, 3),
         "Miss when guessing the average": target.show(held_out.miss_of_mean, 3),
         "Unseen rows inside the 95% range": words.number(100 * held_out.coverage, 3)

@@ -64,6 +64,8 @@ class Answer:
         errors = self.model.errors
         if errors and errors.learnt and errors.fault:
             return f"The errors are {errors.fault}, so the range follows those of held-out rows."
+        if errors and not self.model.spec.least_squares:
+            return "The range comes from the errors on held-out rows."
         return CLASSICAL if errors and not errors.learnt else ""
 
     @property
@@ -116,6 +118,8 @@ def _as_rows(case: Case) -> Values:
 def which_fit(model: FittedModel) -> str:
     """Which fit is answering, and what its numbers mean."""
     text = f"{METHODS[model.settings.method]} on {words.count(model.rows_used, 'row')}"
+    if criteria := model.spec.criteria():
+        text += f", with {words.listing(criteria)}"
     if model.status == "stopped":
         text += ", stopped short of the exact answer"
     text += ", converged." if model.status == "converged" else "."

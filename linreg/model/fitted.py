@@ -45,6 +45,10 @@ class FittedModel:
     """Named cases in the user's own values, saved with the model."""
     reading: ReadOptions = field(default_factory=ReadOptions)
     """What the user overruled in reading the table."""
+    strength: float | None = None
+    """The penalty's λ, as given or as chosen."""
+    threshold: float | None = None
+    """Of the Huber loss, on the fitted scale."""
 
     @cached_property
     def errors(self) -> Errors | None:
@@ -86,7 +90,7 @@ class FittedModel:
 
     @property
     def std_errors(self) -> pd.Series:
-        """Classical standard errors of the exact solution."""
+        """Classical standard errors of the exact solution; NaN unless that is least squares."""
         return self._by_term(self._std_errors, "std_error")
 
     @property
@@ -118,6 +122,11 @@ class FittedModel:
             "coefficients": self.coefficients.to_dict(),
             "intercept_std_error": self.intercept_std_error,
             "std_errors": self.std_errors.to_dict(),
+            "penalty": self.spec.penalty,
+            "strength": self.strength,
+            "weights": self.spec.weights,
+            "loss": self.spec.loss,
+            "threshold": self.threshold,
             "cost": self.cost,
             "r_squared": self.r_squared,
             "rows_used": self.rows_used,
@@ -134,7 +143,7 @@ class FittedModel:
 
     @cached_property
     def _std_errors(self) -> Array:
-        if self.solution is None:
+        if self.solution is None or not self.spec.least_squares:
             return np.full(len(self.theta), np.nan)
         spread = self.basis.directions_to_user(self.solution.inverse_factor)
         return self.solution.residual_error * np.linalg.norm(spread, axis=1)

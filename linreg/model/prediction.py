@@ -77,9 +77,10 @@ def ranges(model: FittedModel, at: Position, level: float) -> dict[str, Any]:
     """For one new case and for the average of such cases, in the target's own units."""
     if model.errors is None:
         return {}
-    ends = (*model.errors.case_range(at, level), *model.errors.average_range(at, level))
-    names = ("lower", "upper", "mean_lower", "mean_upper")
-    return dict(zip(names, map(model.design.target.possible, ends), strict=True))
+    ends = dict(zip(("lower", "upper"), model.errors.case_range(at, level), strict=True))
+    if model.spec.least_squares:  # Any other fit is biased for the average, by an unknown amount.
+        ends["mean_lower"], ends["mean_upper"] = model.errors.average_range(at, level)
+    return {name: model.design.target.possible(end) for name, end in ends.items()}
 
 
 def score(

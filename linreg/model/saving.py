@@ -80,7 +80,9 @@ def _saved_factor(factor: Factor) -> SavedFactor:
 
 def _saved_solution(solution: Solution) -> SavedSolution:
     upper = [row[i:].tolist() for i, row in enumerate(solution.factor)]
-    return SavedSolution(solution.theta.tolist(), upper, solution.residual_squares)
+    return SavedSolution(
+        solution.theta.tolist(), upper, solution.residual_squares, solution.effective_parameters
+    )
 
 
 def loads(content: bytes, name: str) -> FittedModel:
@@ -123,9 +125,13 @@ def _model(saved: SavedModel) -> FittedModel:
         rows_used=fit.rows_used,
         rows_dropped=fit.rows_dropped,
         notes=fit.notes,
-        known_errors=_errors(saved, solution, design),
+        known_errors=_errors(saved, solution, design)
+        if saved.errors or spec.least_squares
+        else None,
         scenarios=saved.scenarios,
         reading=ReadOptions(**saved.reading),
+        strength=fit.strength,
+        threshold=fit.threshold,
     )
     # The coefficients are there to be read, but predictions come from θ: the two must agree.
     scale = np.abs(model.basis.directions_to_user(np.eye(size))) @ np.abs(model.theta)
@@ -156,12 +162,19 @@ def _term(saved: SavedTerm, inputs: dict[str, Variable]) -> Term:
 
 
 def _solution(saved: SavedSolution, size: int, rows: int) -> Solution:
-    _require(len(saved.factor) == size <= rows, "the size of the factor")
+    _require(len(saved.factor) == size, "the size of the factor")
+    _require(size <= rows or saved.effective_parameters is not None, "the number of rows")
     upper = [_numbers(row, size - i) for i, row in enumerate(saved.factor)]
     factor = np.zeros((size, size))
     factor[np.triu_indices(size)] = np.concatenate(upper)
     _require(np.diagonal(factor).all(), "the factor")
-    return Solution(_numbers(saved.theta, size), factor, saved.residual_squares, rows)
+    return Solution(
+        _numbers(saved.theta, size),
+        factor,
+        saved.residual_squares,
+        rows,
+        saved.effective_parameters,
+    )
 
 
 def _errors(saved: SavedModel, solution: Solution | None, design: Design) -> Errors | None:

@@ -48,7 +48,7 @@ class SavedTerm(Struct):
     redundant: bool
 
 
-class SavedFit(Struct):
+class SavedFit(Struct, kw_only=True):
     method: str
     status: Literal["exact", "converged", "stopped", "diverged"]
     target: str
@@ -56,6 +56,11 @@ class SavedFit(Struct):
     coefficients: dict[str, float | None]
     intercept_std_error: float | None
     std_errors: dict[str, float | None]
+    penalty: str | None = None
+    strength: Annotated[float, Meta(gt=0)] | None = None
+    weights: str | None = None
+    loss: str = "squared"
+    threshold: Annotated[float, Meta(gt=0)] | None = None
     cost: float
     r_squared: float
     rows_used: Annotated[int, Meta(ge=2)]
@@ -67,6 +72,7 @@ class SavedSolution(Struct):
     theta: list[float]
     factor: list[list[float]]
     residual_squares: Annotated[float, Meta(ge=0)]
+    effective_parameters: Annotated[float, Meta(ge=0)] | None = None
 
 
 class SavedPiecewise(Struct):

@@ -65,7 +65,8 @@ class Problem:
         assert self.summary
         factor = self.summary.measured_from(self.basis.origin).factor
         missed = factor[:, 0 if self.design.intercept else 1 : -1] @ theta - factor[:, -1]
-        return float(missed @ missed) / (2 * self.rows)
+        with np.errstate(over="ignore"):  # A diverged run's is infinite.
+            return float(missed @ missed) / (2 * self.rows)
 
     def root_weights(self, block: Block) -> Array | None:
         """√(weight / mean weight) for each of the block's rows; None without weights."""

@@ -20,6 +20,8 @@ def keywords_like(model: FittedModel, given: Mapping[str, Any]) -> dict[str, Any
         features = chosen.features or [name for name in model.features if name != target]
         spec = replace(spec, target=target).with_features(features)
     spec = replace(spec, exclude=(), degrees={} if "degree" in given else spec.degrees)
+    if "penalty" in given and chosen.penalty != spec.penalty:  # A strength belongs to its penalty.
+        spec = replace(spec, strength=None)
     kinds = {v.name: v.kind for v in variables if v.name in (spec.target, *(spec.features or ()))}
     codes = tuple(dict.fromkeys(code for v in variables for code in v.style.gap_codes))
     reading = replace(model.reading, keep_rows=(), kinds=kinds, gap_codes=codes)
@@ -60,11 +62,15 @@ def what_changed(before: FittedModel, after: FittedModel) -> list[str]:
         for name, old, new, moved in table.itertuples()
         if moved > 2
     ]
-    found.append(
-        f"Coefficients that moved by over two standard errors: {words.listing(moves)}."
-        if moves
-        else "No coefficient moved by over two standard errors."
-    )
+    if moves:
+        found.append(
+            f"Coefficients that moved by over two standard errors: {words.listing(moves)}."
+        )
+    elif table["moved"].notna().any():
+        found.append("No coefficient moved by over two standard errors.")
+    if before.strength and after.strength and before.strength != after.strength:
+        strengths = (words.number(model.strength or 0) for model in (before, after))
+        found.append("The strength went from {} to {}.".format(*strengths))
     if numbered := (*before.spec.exclude, *before.reading.keep_rows):
         found.append(f"The choice of {words.rows(sorted(numbered))} is not carried over.")
     return found

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import streamlit as st
 
 from linreg.reading import Source, default_inputs
-from linreg.terms.spec import Spec
+from linreg.terms.spec import Loss, Spec
 from parts.desk import Desk
 from parts.widgets import bounds, button, control, markdown
 
@@ -29,9 +29,9 @@ def columns(desk: Desk, source: Source) -> None:
     def retarget(target: str) -> None:
         chosen = [name for name in inputs if name != target]
         untouched = not spec.target or not chosen or inputs == defaults(spec.target)[0]
-        choose(
-            replace(spec, target=target).with_features(defaults(target)[0] if untouched else chosen)
-        )
+        weights = None if spec.weights == target else spec.weights
+        features = [n for n in defaults(target)[0] if n != weights] if untouched else chosen
+        choose(replace(spec, target=target, weights=weights).with_features(features))
 
     inputs = list(spec.features or ())
     if spec.target and spec.features is None:
@@ -87,7 +87,7 @@ def columns(desk: Desk, source: Source) -> None:
 
 
 def forms(desk: Desk) -> None:
-    """Curves, logarithms, interactions and baselines."""
+    """Curves, logarithms, interactions, baselines, weights and the loss."""
     spec, design = desk.problem.spec, desk.problem.design
     inputs = list(design.inputs.values())[:MOST_LISTED]
 
@@ -143,6 +143,40 @@ def forms(desk: Desk) -> None:
             "intercept",
             help=off,
         )
+        _criterion(desk)
+
+
+def _criterion(desk: Desk) -> None:
+    spec, declared = desk.problem.spec, Spec.declared()
+    known = desk.problem.source.columns.values()
+    numeric = [c.name for c in known if c.kind == "number" and c.name != spec.target]
+
+    def weigh(name: str | None) -> None:
+        others = [each for each in spec.features or () if each != name]
+        desk.refit(replace(spec.with_features(others) if others else spec, weights=name))
+
+    control(
+        st.selectbox,
+        "Weights",
+        spec.weights,
+        weigh,
+        "weights",
+        options=numeric,
+        index=None,
+        placeholder="Every row counts alike",
+        help=declared["weights"].help,
+    )
+    control(
+        st.radio,
+        "Loss",
+        spec.loss,
+        lambda loss: desk.refit(replace(spec, loss=loss)),
+        "loss",
+        options=get_args(Loss),
+        format_func=str.capitalize,
+        horizontal=True,
+        help=declared["loss"].help,
+    )
 
 
 def _interactions(desk: Desk, names: list[str]) -> None:

@@ -39,7 +39,9 @@ def test_penalties_equal_scikit_learn(penalty, rows, inputs, intercept, weighted
     frame = table(rows, inputs)
     X, w = frame.drop(columns="y"), np.random.default_rng(1).uniform(1, 50, rows)
     options = {"penalty": penalty, "strength": 0.08, "intercept": intercept, "check": False}
-    model = linreg.fit(frame.assign(w=w), "y", list(X), weights="w" if weighted else None, **options)
+    model = linreg.fit(
+        frame.assign(w=w), "y", list(X), weights="w" if weighted else None, **options
+    )
     expected = reference(X, frame["y"], penalty, 0.08, intercept, w if weighted else None)
     np.testing.assert_allclose(model.parameters, expected, rtol=1e-6)
 
