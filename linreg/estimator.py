@@ -57,7 +57,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         check: bool | None = False,
     ) -> None:
         # scikit-learn finds the parameters in this signature, and wants each kept as given.
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any) -> Self:
         table = self._table(X, reset=True)

@@ -122,17 +122,15 @@ class FittedModel:
             "coefficients": self.coefficients.to_dict(),
             "intercept_std_error": self.intercept_std_error,
             "std_errors": self.std_errors.to_dict(),
-            "penalty": self.spec.penalty,
-            "strength": self.strength,
-            "weights": self.spec.weights,
-            "loss": self.spec.loss,
-            "threshold": self.threshold,
             "cost": self.cost,
             "r_squared": self.r_squared,
             "rows_used": self.rows_used,
             "rows_dropped": self.rows_dropped,
             "notes": self.notes,
         }
+        if self.spec.criteria():
+            found |= {name: getattr(self.spec, name) for name in ("penalty", "weights", "loss")}
+            found |= {"strength": self.strength, "threshold": self.threshold}
         return words.defined(found)
 
     def __repr__(self) -> str:

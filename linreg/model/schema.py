@@ -48,7 +48,7 @@ class SavedTerm(Struct):
     redundant: bool
 
 
-class SavedFit(Struct, kw_only=True):
+class SavedFit(Struct, omit_defaults=True):
     method: str
     status: Literal["exact", "converged", "stopped", "diverged"]
     target: str
@@ -56,16 +56,16 @@ class SavedFit(Struct, kw_only=True):
     coefficients: dict[str, float | None]
     intercept_std_error: float | None
     std_errors: dict[str, float | None]
-    penalty: str | None = None
-    strength: Annotated[float, Meta(gt=0)] | None = None
-    weights: str | None = None
-    loss: str = "squared"
-    threshold: Annotated[float, Meta(gt=0)] | None = None
     cost: float
     r_squared: float
     rows_used: Annotated[int, Meta(ge=2)]
     rows_dropped: int
     notes: list[str]
+    penalty: str | None = None
+    strength: Annotated[float, Meta(gt=0)] | None = None
+    weights: str | None = None
+    loss: str = "squared"
+    threshold: Annotated[float, Meta(gt=0)] | None = None
 
 
 class SavedSolution(Struct):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 
 from linreg.base.errors import InputError
@@ -118,5 +119,5 @@ def _named_columns(design: Design, summary: Summary) -> tuple[Array, Array, Arra
     return spread, size, named[first:]
 
 
-def _is_constant(spread: Array, size: Array) -> Array:
+def _is_constant(spread: Array, size: Array) -> NDArray[np.bool_]:
     return spread <= 8 * EPSILON * size
