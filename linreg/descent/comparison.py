@@ -9,14 +9,16 @@ import pandas as pd
 from linreg.base import words
 from linreg.descent.gradient import Objective
 from linreg.descent.loop import Descent
+from linreg.descent.outcome import work
 from linreg.descent.run import Run
 from linreg.descent.scaling import choose
 from linreg.descent.settings import METHODS, OPTIMIZERS, Settings
-from linreg.descent.setup import Setup, stable_rate
+from linreg.descent.setup import Setup
+from linreg.solving.criterion import LEAST_SQUARES
 from linreg.solving.optimum import Optimum
 from linreg.solving.preparation import WIDE_FROM_TERMS
 from linreg.solving.problem import Problem
-from linreg.terms.wording import miss
+from linreg.terms.wording import size_of
 
 SWEEP_RATES = 25
 SWEEP_WORK = 2e7
@@ -31,6 +33,9 @@ def names(every: Sequence[Settings]) -> list[str]:
         parts = [METHODS[s.method]]
         if s.method == "minibatch" and len(sizes) > 1:
             parts.append(words.count(s.batch_size, "row"))
+        if s.method != "normal" and s.optimizer != "plain":
+            parts.append("Adam" if s.optimizer == "adam" else s.optimizer)
+            parts += [] if s.momentum is None else [f"β {words.number(s.momentum)}"]
         if s.method != "normal" and s.learning_rate:
             parts.append(f"α {words.number(s.learning_rate)}")
         if len({other.scale for other in every}) > 1:
@@ -43,7 +48,8 @@ def table(runs: Sequence[Run]) -> pd.DataFrame:
     """Work is what the textbook's algorithm would do; time is ours, with the summary's."""
     rows = [
         {
-            "status": run.status,
+            "status": _status(run),
+            "got there after": "–" if run.arrived is None else work(run, run.arrived),
             "epochs": words.number(run.epochs[-1], 3),
             "updates": words.number(run.steps[-1]),
             "rows touched by the textbook": words.number(round(run.epochs[-1] * run.problem.rows)),
@@ -55,15 +61,18 @@ def table(runs: Sequence[Run]) -> pd.DataFrame:
     return pd.DataFrame(rows, index=pd.Index(names([run.settings for run in runs]), name="run"))
 
 
-def winner(runs: Sequence[Run]) -> str | None:
-    """The name of the descent that got there in the fewest epochs, if any did."""
-    named = zip(names([run.settings for run in runs]), runs, strict=True)
-    epochs = {
-        name: run.arrived / run.steps_per_epoch
-        for name, run in named
-        if run.arrived is not None and run.status != "exact"
+def winner(runs: Sequence[Run], clock: str = "epochs") -> str | None:
+    """The descent that got there first by epochs, steps or time, or all those that tied.
+
+    One that only came close wins only if none reached the answer itself.
+    """
+    scores = {
+        name: (run.approximate, _arrival(run, clock))
+        for name, run in zip(names([run.settings for run in runs]), runs, strict=True)
+        if run.status == "converged"
     }
-    return min(epochs, key=epochs.__getitem__, default=None)
+    best = min(scores.values(), default=None)
+    return " and ".join(name for name, score in scores.items() if score == best) or None
 
 
 def three_rules() -> tuple[Settings, ...]:
@@ -80,7 +89,9 @@ def advice(problem: Problem) -> str:
             f"{shape}, mini-batch descent suits this table: the normal equation's work grows with "
             "the square of the terms for every row, and descent's only in step with them."
         )
-    rows = choose(problem, Settings("batch", learning_rate=1)).condensed_rows()
+    rows = choose(
+        Optimum(problem, LEAST_SQUARES), Settings("batch", learning_rate=1)
+    ).condensed_rows()
     flattest, steepest = Objective(rows).curvature
     condition = steepest / max(flattest, 1e-300)
     if condition < 30:
@@ -93,32 +104,55 @@ def advice(problem: Problem) -> str:
     )
 
 
-def sweep(optimum: Optimum, settings: Settings) -> tuple[pd.DataFrame, Settings, float]:
-    """Final cost against constant rate, the settings that were swept, and their stable rate."""
+def sweep(optimum: Optimum, settings: Settings) -> tuple[pd.DataFrame, Settings, float | None]:
+    """Final cost against constant rate, the settings that were swept, and their stable rate.
+
+    The `best` rate is the one that converged soonest or, if none did, ended lowest.
+    """
     problem = optimum.problem
     size = len(problem.design.parameter_names) + 16
-    on_rows = settings.stochastic or problem.summary is None
+    on_rows = settings.stochastic or problem.summary is None or optimum.criterion.loss == "huber"
     affordable = max(1, int(SWEEP_WORK / (size * (problem.rows if on_rows else size))))
     epochs = min(settings.epochs or (20 if settings.stochastic else 100), affordable)
     swept = replace(settings, learning_rate=1.0, epochs=epochs, decay=0.0)
     with Setup(optimum, swept) as setup:
-        stable = setup.rates.stable
-        spaced = stable * np.geomspace(0.001, 30 if settings.stochastic else 4, SWEEP_RATES)
+        scale = setup.rates.stable
+        if settings.optimizer == "adam":  # Its rate is a distance, whatever the curvature.
+            scale = float(np.sqrt(np.mean(setup.bowl.rows[:, -1] ** 2) * scale / 2))
+        spaced = scale * np.geomspace(0.001, 4 if setup.quadratic else 30, SWEEP_RATES)
         rates = sorted({float(f"{rate:.2g}") for rate in spaced})
         runs = [Descent(setup, replace(swept, learning_rate=rate)).finish() for rate in rates]
-    found = {"cost": [run.costs[-1] for run in runs], "status": [run.status for run in runs]}
-    return pd.DataFrame(found, index=pd.Index(rates, name="rate")), swept, stable
+    best = min(runs, key=lambda run: (_arrival(run, "steps"), run.costs[-1]))
+    found = {
+        "cost": [run.costs[-1] for run in runs],
+        "status": [run.status for run in runs],
+        "best": [run is best for run in runs],
+    }
+    return pd.DataFrame(found, index=pd.Index(rates, name="rate")), swept, runs[0].stable_rate
 
 
 def three_rates(optimum: Optimum) -> tuple[Settings, ...]:
     """Batch descent at a rate too small, a good one, and one just past the stable limit."""
-    stable = stable_rate(optimum, Settings("batch"))
-    rates = (float(f"{share * stable:.2g}") for share in (0.005, 0.1, 1.1))
+    with Setup(optimum, Settings("batch", learning_rate=1.0)) as setup:
+        rates = [float(f"{share * setup.rates.stable:.2g}") for share in (0.005, 0.1, 1.1)]
     return tuple(Settings("batch", learning_rate=rate, epochs=100) for rate in rates)
 
 
+def _arrival(run: Run, clock: str) -> float:
+    """When a run that converged got there."""
+    if run.status != "converged" or run.arrived is None:
+        return np.inf
+    readings = {"epochs": run.epochs, "steps": run.steps}.get(clock, run.seconds)
+    return float(readings[np.searchsorted(run.steps, run.arrived)])
+
+
+def _status(run: Run) -> str:
+    if run.status == "stopped" and run.stopped_by_user:
+        return "stopped by you"
+    return "came close" if run.status == "converged" and run.approximate else run.status
+
+
 def _distance(run: Run) -> str:
-    """The root mean square difference between its fitted values and the exact ones."""
-    if run.best_cost is None or run.status == "diverged":
+    if run.gap is None or run.status == "diverged":
         return "–"
-    return miss(run.problem.design.target, run.costs[-1] - run.best_cost, 2)
+    return size_of(run.problem.design.target, run.gap, 2)

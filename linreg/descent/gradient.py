@@ -1,6 +1,7 @@
-"""The cost, its gradient and the update.
+"""The cost, its gradient and the update rules.
 
-    J(θ) = Σ(h(x) − y)² / 2m        ∇J = mean((h(x) − y) · x)        θ ← θ − α · ∇J
+    J(θ) = mean(loss(h(x) − y)) + Σ λ₂·θ² / 2 + Σ λ₁·|θ|
+    ∇J   = mean(slope(h(x) − y) · x) + λ₂·θ
 
 `Objective` works on whole arrays, to judge and to draw a run. `descend` takes the steps, compiled.
 """
@@ -17,50 +18,86 @@ from numpy.typing import NDArray
 from linreg.base.compiling import compiled, prefetch_row
 from linreg.base.threads import blas_for
 from linreg.base.values import Array
-from linreg.descent.scattering import shuffled
+from linreg.descent.scattering import shuffle
+from linreg.descent.slices import Slice, slice_of
 from linreg.solving.criterion import LEAST_SQUARES, Criterion
 
+PLAIN, MOMENTUM, ADAM = range(3)
+ADAM_BETA2, ADAM_EPSILON = 0.999, 1e-8
+STATE = THETA, VELOCITY, SQUARES, ANCHOR, AT_ANCHOR, GRADIENT = range(6)
+"""The rows of a descent's state."""
 ROWS_AHEAD = 8
+RESIDUALS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """Least squares on rows of [X | y]: the real rows, or a summary's few that stand for them."""
+    """J on rows of [X | y]: the real rows, or a summary's few that stand for them."""
 
     rows: Array
     criterion: Criterion = LEAST_SQUARES
+    """For its loss. The penalty is `ridge` and `lasso`: λ₂ and λ₁ of each parameter."""
+    ridge: Array | float = 0.0
+    lasso: Array | float = 0.0
 
     def residuals(self, points: Array) -> Array:
         """h(x) − y of each row, for each point along the last axis."""
         with blas_for(self.rows.shape[1]) if points.size > 1000 else nullcontext():
             return points @ self.rows[:, :-1].T - self.rows[:, -1]
 
+    def loss(self, points: Array) -> Array:
+        flat = points.reshape(-1, points.shape[-1])
+        if (parts := min(len(flat), len(flat) * len(self.rows) // RESIDUALS_AT_ONCE)) < 2:
+            return self.criterion.cost(self.residuals(points))
+        losses = [self.loss(part) for part in np.array_split(flat, parts)]
+        return np.concatenate(losses).reshape(points.shape[:-1])
+
+    def penalty(self, points: Array) -> Array:
+        return np.sum(self.ridge * points * points / 2 + self.lasso * np.abs(points), axis=-1)
+
     def cost(self, points: Array) -> Array:
-        return self.criterion.cost(self.residuals(points))
+        return self.loss(points) + self.penalty(points)
+
+    def loss_gradient(self, point: Array) -> Array:
+        return self.criterion.slope(self.residuals(point)) @ self.rows[:, :-1] / len(self.rows)
 
     def gradient(self, point: Array) -> Array:
-        return self.residuals(point) @ self.rows[:, :-1] / len(self.rows)
+        """Of all but the lasso's term, which has a corner and is left to `shrink`."""
+        return self.loss_gradient(point) + self.ridge * point
 
-    def slice(self, through: Array, axes: tuple[int, int]) -> "Objective":
+    def slice(self, through: Array, axes: tuple[int, int]) -> Slice:
         """The cost of moving two parameters away from a point while the others stay."""
-        columns = np.column_stack([self.rows[:, list(axes)], -self.residuals(through)])
-        factor = np.linalg.qr(columns, mode="r")
-        return Objective(factor * np.sqrt(len(factor) / len(self.rows)))
+        return slice_of(self, through, axes)
 
     @cached_property
     def curvature(self) -> tuple[float, float]:
-        """λmin and λmax of XᵀX / m. On many real rows only λmax is found, and λmin reads 0."""
-        X = self.rows[:, :-1]
-        if len(X) <= X.shape[1] + 2 and X.size < 1e7:
+        """λmin and λmax of XᵀX / m + λ₂. On many real rows only λmax is found; λmin reads 0."""
+        X, n = self.rows[:, :-1], self.rows.shape[1] - 1
+        if len(X) <= n + 2 and X.size < 1e7:
             with blas_for(len(X)):
-                values = np.linalg.eigvalsh(X.T @ X) / len(X)
+                values = np.linalg.eigvalsh(X.T @ X / len(X) + self.ridge * np.eye(n))
             return max(float(values[0]), 0.0), float(values[-1])
         from scipy.sparse.linalg import LinearOperator, eigsh
 
-        n = X.shape[1]
-        hessian = LinearOperator((n, n), lambda v: X @ v.ravel() @ X / len(X), dtype=float)
+        def hessian_times(v: Array) -> Array:
+            return X @ v.ravel() @ X / len(X) + self.ridge * v.ravel()
+
+        hessian = LinearOperator((n, n), hessian_times, dtype=float)
         start = np.random.default_rng(0).normal(size=n)
         return 0.0, float(eigsh(hessian, 1, v0=start, ncv=10, tol=1e-2)[0][0])
+
+
+class Rule(NamedTuple):
+    """What makes a step out of a batch."""
+
+    optimizer: int
+    beta: float
+    threshold: float
+    """Huber's. It is infinite for the squared loss."""
+    penalised: bool
+    ridge: Array
+    lasso: Array
+    variance_reduced: bool
 
 
 class Batches(NamedTuple):
@@ -68,7 +105,7 @@ class Batches(NamedTuple):
 
     size: int
     even: bool
-    """Whether a short last batch takes a shorter step, so that all rows weigh the same."""
+    """Whether a short last batch is divided by the full size, so that all rows weigh the same."""
     run_length: int
     seed: int
 
@@ -83,46 +120,122 @@ def residual(row: Array, theta: Array) -> float:
 
 
 @numba.njit(inline="always")
-def update(theta: Array, gradient: Array, rate: float) -> None:
-    """θ ← θ − α · ∇J."""
+def slope(error: float, threshold: float) -> float:
+    """The loss's derivative: the error itself, up to Huber's threshold."""
+    return threshold if error > threshold else -threshold if error < -threshold else error
+
+
+@numba.njit(inline="always")
+def add(total: Array, factor: float, vector: Array) -> None:
+    for j in range(len(total)):
+        total[j] += factor * vector[j]
+
+
+@numba.njit(inline="always")
+def plain(theta: Array, gradient: Array, rate: float) -> None:
+    """θ ← θ − α·∇J."""
     for j in range(len(theta)):
         theta[j] -= rate * gradient[j]
 
 
+@numba.njit(inline="always")
+def momentum(theta: Array, v: Array, gradient: Array, rate: float, beta: float) -> None:
+    """v ← β·v + ∇J; θ ← θ − α·v (Polyak's heavy ball)."""
+    for j in range(len(theta)):
+        v[j] = beta * v[j] + gradient[j]
+        theta[j] -= rate * v[j]
+
+
+@numba.njit(inline="always")
+def adam(
+    theta: Array, m: Array, v: Array, gradient: Array, rate: float, beta: float, t: float
+) -> None:
+    """θ ← θ − α·m̂ / (√v̂ + ε), from running means of ∇J and ∇J² (Kingma and Ba)."""
+    m_bias, v_bias = 1 - beta**t, 1 - ADAM_BETA2**t
+    for j in range(len(theta)):
+        m[j] = beta * m[j] + (1 - beta) * gradient[j]
+        v[j] = ADAM_BETA2 * v[j] + (1 - ADAM_BETA2) * gradient[j] * gradient[j]
+        theta[j] -= rate * (m[j] / m_bias) / (np.sqrt(v[j] / v_bias) + ADAM_EPSILON)
+
+
+@numba.njit(inline="always")
+def shrink(theta: Array, lasso: Array, rate: float) -> None:
+    """The lasso's proximal step: each θ moves α·λ₁ towards zero, and stops there."""
+    for j in range(len(theta)):
+        theta[j] -= slope(theta[j], rate * lasso[j])
+
+
 @compiled
 def descend(
-    rows: Array, theta: Array, rates: Array, batches: Batches, marks: NDArray[np.int64]
-) -> Array:
+    rows: Array,
+    whole: Array,
+    state: Array,
+    age: int,
+    rates: Array,
+    rule: Rule,
+    batches: Batches,
+    marks: NDArray[np.int64],
+    recorded: Array,
+    order: NDArray[np.uint32],
+) -> None:
     """An update for each batch of the rows, and an epoch for each rate.
 
-    Changes `theta`, and returns a copy of it after each update whose number is in `marks`.
+    Changes `state`, whose running means have seen `age` updates, and copies it to `recorded` after
+    each update whose number is in `marks`. `order` is room for the order of the rows.
+
+    Variance reduction (Johnson and Zhang's SVRG) anchors each epoch at its first θ. It takes the
+    batch's gradient there away, and adds the gradient there over the objective's `whole` rows.
     """
+    theta, velocity, squares, anchor = state[THETA], state[VELOCITY], state[SQUARES], state[ANCHOR]
+    gradient, at_anchor = state[GRADIENT], state[AT_ANCHOR]
+    optimizer, beta, threshold, penalised, ridge, lasso, variance_reduced = rule
     count, n = len(rows), len(theta)
-    recorded, total = np.empty((len(marks), n)), np.zeros(n)
-    order = np.arange(count if batches.size >= count else 0).astype(np.uint32)
+    textbook = optimizer == PLAIN and threshold == np.inf and not (variance_reduced or penalised)
+    by_row = textbook and batches.size == 1
+    prefetching = n >= 8 and 1 < batches.run_length < count
     updates = marked = 0
-    for epoch, rate in enumerate(rates):
-        if batches.size < count:
-            order = shuffled(count, batches.run_length, batches.seed + epoch)
+    for epoch in range(len(rates)):
+        rate = rates[epoch]
+        shuffle(order, batches.run_length, batches.seed + epoch)
+        if variance_reduced:
+            for j in range(n):
+                anchor[j], at_anchor[j] = theta[j], 0.0
+            for i in range(len(whole)):
+                add(at_anchor, slope(residual(whole[i], anchor), threshold) / len(whole), whole[i])
         for start in range(0, count, batches.size):
             size = min(batches.size, count - start)
-            for i in range(start, start + size):
-                if n >= 8 and batches.run_length > 1 and i + ROWS_AHEAD < count:
-                    prefetch_row(rows, order[i + ROWS_AHEAD])
-                row = rows[order[i]]
-                error = residual(row, theta)
-                if batches.size == 1:
-                    update(theta, row, rate * error)
-                else:
-                    for j in range(n):
-                        total[j] += error * row[j]
-            if batches.size > 1:
-                update(theta, total, rate / (batches.size if batches.even else size))
+            if by_row:  # The row is the gradient, but for a factor.
+                if prefetching and start + ROWS_AHEAD < count:
+                    prefetch_row(rows, order[start + ROWS_AHEAD])
+                row = rows[order[start]]
+                plain(theta, row, rate * residual(row, theta))
+            else:
+                share = 1 / (batches.size if batches.even else size)
                 for j in range(n):
-                    total[j] = 0.0
+                    gradient[j] = at_anchor[j] + ridge[j] * theta[j]
+                for i in range(start, start + size):
+                    if prefetching and i + ROWS_AHEAD < count:
+                        prefetch_row(rows, order[i + ROWS_AHEAD])
+                    row = rows[order[i]]
+                    error = slope(residual(row, theta), threshold)
+                    if variance_reduced:
+                        error -= slope(residual(row, anchor), threshold)
+                    add(gradient, share * error, row)
+                if optimizer == PLAIN:
+                    plain(theta, gradient, rate)
+                elif optimizer == MOMENTUM:
+                    momentum(theta, velocity, gradient, rate, beta)
+                else:
+                    adam(theta, velocity, squares, gradient, rate, beta, age + updates + 1.0)
+                if penalised:
+                    shrink(theta, lasso, rate)
             updates += 1
             if marked < len(marks) and marks[marked] == updates:
-                for j in range(n):
-                    recorded[marked, j] = theta[j]
+                for k in range(len(state)):
+                    for j in range(n):
+                        recorded[marked, k, j] = state[k, j]
                 marked += 1
-    return recorded
+
+
+# It allocates nothing, and counting references to each row would cost half as much as the step.
+descend.targetoptions["_nrt"] = False

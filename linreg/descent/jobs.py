@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from threading import Event, Thread
 from uuid import uuid4
 
+from linreg.descent.comparison import names
 from linreg.descent.loop import Descent
 from linreg.descent.run import Run
 from linreg.descent.settings import Settings
@@ -31,6 +32,11 @@ class Job:
     @property
     def stopped(self) -> bool:
         return self._stop.is_set()
+
+    @property
+    def never_began(self) -> list[str]:
+        """The names of the runs that Stop came too soon for."""
+        return [] if self.running else names(self.settings)[len(self._runs) :]
 
     def runs(self, wait: float | None = 0) -> list[Run]:
         """Those begun so far, as they stand after waiting up to `wait` seconds for the end."""

@@ -15,10 +15,23 @@ from numpy.typing import NDArray
 
 from linreg.base.errors import InputError
 from linreg.base.values import Array
-from linreg.descent.gradient import Batches, descend
+from linreg.descent.gradient import (
+    ADAM,
+    MOMENTUM,
+    PLAIN,
+    SQUARES,
+    STATE,
+    THETA,
+    VELOCITY,
+    Batches,
+    Rule,
+    descend,
+)
+from linreg.descent.rates import stable_limit
 from linreg.descent.run import Run
 from linreg.descent.scaling import Coordinates, standardised
-from linreg.descent.settings import Settings, Status
+from linreg.descent.schedule import Schedule
+from linreg.descent.settings import LIMIT_ROUNDING, Settings, Status
 from linreg.descent.setup import Setup
 from linreg.descent.shuffling import run_length
 from linreg.descent.stopping import StoppingRule
@@ -32,13 +45,15 @@ MIN_EPOCHS = 1_000
 ROW_OVERHEAD = 16
 ROUND_WORK = 1e8
 DENSE_STEPS = 2_000
+RULES = {"plain": PLAIN, "momentum": MOMENTUM, "adam": ADAM}
 
 
 class _Stretch(NamedTuple):
     """Some consecutive points of the path; `Run` says what each field is."""
 
     steps: NDArray[np.int64]
-    points: Array
+    states: Array
+    ages: NDArray[np.int64]
     costs: Array
     rates: Array
     seconds: Array
@@ -50,15 +65,17 @@ class Descent:
     def __init__(self, setup: Setup, settings: Settings) -> None:
         self.setup, self.settings = setup, settings
         self._started = time.perf_counter() - setup.seconds
-        start = starting_point(setup.coordinates, settings)[None]
+        start = starting_point(setup.coordinates, settings)
         with np.errstate(over="ignore", invalid="ignore"):
-            cost = setup.objective.cost(start)
-        if not cost[0] < 1e250:
+            self._path = [self._at_rest(start, 0)]
+        if not self._cost < 1e250:
             raise InputError("The starting point is too far out: its cost overflows.")
-        seconds = np.array([setup.seconds])
-        self._path = [_Stretch(np.zeros(1, np.int64), start, cost, np.zeros(1), seconds)]
-        self._ordinary_cost = max(float(cost[0]), setup.problem.baseline_cost)
-        self._rule = StoppingRule(setup, settings.stochastic)
+        self._ordinary_cost = max(self._cost, setup.problem.baseline_cost)
+        self._rule = StoppingRule(setup, settings)
+        self._schedule = Schedule(setup, settings, start, self._cost)
+        self._stable = stable_limit(
+            setup.rates.stable, settings.optimizer, self._schedule.beta, setup.quadratic
+        )
         self._status: Status = "stopped"
         self._capped = False
 
@@ -77,12 +94,12 @@ class Descent:
         if self._status != "diverged":
             self._status = self._verdict()
         self._capped = self._status == "stopped" and not stopped and self.settings.epochs is None
-        return replace(self.snapshot(), stopped_by_user=stopped)
+        return replace(self.snapshot(), stopped_by_user=stopped, arrived=self._arrival())
 
     def snapshot(self) -> Run:
         setup = self.setup
         path = zip(*self._path[:], strict=True)
-        steps, points, costs, rates, seconds = map(np.concatenate, path)
+        steps, states, ages, costs, rates, seconds = map(np.concatenate, path)
         return Run(
             settings=self.settings,
             optimum=setup.optimum,
@@ -90,19 +107,20 @@ class Descent:
             objective=setup.objective,
             status=self._status,
             steps=steps,
-            points=points,
+            states=states,
+            ages=ages,
             costs=costs,
             rates=rates,
             seconds=seconds,
             batch_size=setup.batch_size,
             best_point=setup.best,
             lowest_cost=self._rule.best_cost,
-            stable_rate=setup.rates.stable,
+            stable_rate=self._stable,
+            beta=self._schedule.beta,
+            approximate=self._rule.approximate,
             capped=self._capped,
             on_disk=setup.on_disk,
-            arrived=next(
-                (int(s) for s, c in zip(steps, costs, strict=True) if self._rule.is_met(c)), None
-            ),
+            variance_reduced_from=self._schedule.variance_reduced_from,
         )
 
     def _rounds(self) -> Iterator[float]:
@@ -112,12 +130,14 @@ class Descent:
         epoch_work = visited * (setup.objective.rows.shape[1] + ROW_OVERHEAD)
         limit = settings.epochs or max(int(MAX_WORK / epoch_work), MIN_EPOCHS)
         longest_round = 1 if setup.on_disk else max(1, int(ROUND_WORK / epoch_work))
-        rate, epoch = settings.learning_rate or setup.rates.first, 0
+        epoch = 0
         while epoch < limit:
             # Rounds lengthen as the run goes on, so that checking never costs more than descending.
             length = min(1 + epoch // 16, longest_round, limit - epoch)
-            rates = rate / (1 + settings.decay * np.arange(epoch, epoch + length))
-            before = self._cost
+            if epoch:
+                last = self._path[-1]
+                self._schedule.review(int(last.steps[-1]), last.states[-1, THETA], self._cost)
+            rates = self._schedule.rate / (1 + settings.decay * np.arange(epoch, epoch + length))
             for shard in setup.epoch():
                 if not self._descend(shard, rates, epoch_seed(settings.seed, epoch)):
                     self._status = "diverged"
@@ -126,37 +146,52 @@ class Descent:
             epoch += length
             if settings.epochs is None or epoch == limit:
                 yield from (epoch / limit for _ in self._rule.narrow(self._cost))
-                if self._rule.is_met(self._cost):
+                if self._is_there():
                     return
-            if settings.learning_rate is None and setup.in_batches:
-                rate = setup.rates.after(rate, improved=self._cost <= before)
         if settings.epochs is None:
             # At the cap on work, a little more is worth it to say how far short the run is.
             yield from (1.0 for _ in self._rule.narrow())
 
     def _descend(self, shard: Array, rates: Array, seed: int) -> bool:
         """An epoch on the shard for each rate, added to the path. False if the cost ran away."""
-        steps, points, _, _, seconds = self._path[-1]
-        batch_size = self.setup.batch_size if self.setup.buffer else len(shard)
+        setup, schedule, objective = self.setup, self._schedule, self.setup.objective
+        done, state = int(self._path[-1].steps[-1]), self._path[-1].states[-1].copy()
+        if not (age := done - schedule.restarted):
+            state[[VELOCITY, SQUARES]] = 0
+        batch_size = setup.batch_size if setup.buffer else len(shard)
         per_epoch = -(-len(shard) // batch_size)
-        marks = self._marks(int(steps[-1]), per_epoch * len(rates))
+        marks = self._marks(done, per_epoch * len(rates))
+        ones = np.ones(state.shape[1])
+        rule = Rule(
+            RULES[self.settings.optimizer],
+            schedule.beta,
+            setup.threshold,
+            objective.criterion.standardise is not None,
+            objective.ridge * ones,
+            objective.lasso * ones,
+            schedule.variance_reduced_from is not None,
+        )
         even = self.settings.learning_rate is None
-        batches = Batches(batch_size, even, run_length(*shard.shape), seed)
-        new = descend(shard, points[-1].copy(), rates, batches, marks)
+        neighbours = run_length(*shard.shape) if setup.in_batches else len(shard)
+        batches = Batches(batch_size, even, neighbours, seed)
+        new = np.empty((len(marks), *state.shape))
+        order = np.empty(len(shard), np.uint32)
+        descend(shard, objective.rows, state, age, rates, rule, batches, marks, new, order)
         with np.errstate(over="ignore", invalid="ignore"):
-            costs = self.setup.objective.cost(new)
+            costs = objective.cost(new[:, THETA])
         used = rates[(marks - 1) // per_epoch]
-        ran_away = ~(costs < RUNAWAY * self._ordinary_cost) & self._unstable(used)
+        # Adam's steps are no longer than about α, so it can come back from any finite height.
+        ceiling = 1e250 if self.settings.optimizer == "adam" else RUNAWAY * self._ordinary_cost
+        ran_away = ~(costs < ceiling) & self._unstable(used)
         end = len(marks)
         if ran_away.any():
             end = int(np.argmax(ran_away))
             end += bool(costs[end] < 1e250)  # Keep the point that shows it, if it can be drawn.
         if end:
             now = time.perf_counter() - self._started
-            times = np.interp(marks[:end], [0, marks[-1]], [seconds[-1], now])
-            self._path.append(
-                _Stretch(steps[-1] + marks[:end], new[:end], costs[:end], used[:end], times)
-            )
+            times = np.interp(marks, [0, marks[-1]], [self._path[-1].seconds[-1], now])
+            fields = done + marks, new, age + marks, costs, used, times
+            self._path.append(_Stretch(*(field[:end] for field in fields)))
         return not ran_away.any()
 
     def _marks(self, done: int, updates: int) -> NDArray[np.int64]:
@@ -173,24 +208,39 @@ class Descent:
     def _jump(self) -> Run:
         """The normal equation as a path: from the start to the answer in a single step."""
         assert self.setup.best is not None
-        answer, seconds = self.setup.best[None], self._path[0].seconds
-        cost = self.setup.objective.cost(answer)
-        self._path.append(_Stretch(np.ones(1, np.int64), answer, cost, np.zeros(1), seconds))
-        return replace(self.snapshot(), status="exact", seconds=np.zeros(2))
+        self._path.append(self._at_rest(self.setup.best, 1))
+        return replace(self.snapshot(), status="exact", seconds=np.zeros(2), arrived=1)
+
+    def _at_rest(self, point: Array, step: int) -> _Stretch:
+        state, steps = np.zeros((1, len(STATE), len(point))), np.array([step])
+        state[0, THETA] = point
+        cost, seconds = self.setup.objective.cost(point[None]), np.array([self.setup.seconds])
+        return _Stretch(steps, state, steps, cost, np.zeros(1), seconds)
+
+    def _arrival(self) -> int | None:
+        for stretch in self._path if self._status != "diverged" else []:
+            if (met := self._rule.is_met(stretch.states[:, THETA], stretch.costs)).any():
+                return int(stretch.steps[met][0])
+        return None
+
+    def _is_there(self) -> bool:
+        last = self._path[-1]
+        return bool(self._rule.is_met(last.states[-1:, THETA], last.costs[-1:])[0])
 
     @property
     def _cost(self) -> float:
         return float(self._path[-1].costs[-1])
 
     def _unstable(self, rates: Array) -> NDArray[np.bool_]:
-        return (rates > self.setup.rates.stable) & (self.settings.learning_rate is not None)
+        limit = (self._stable or 0.0) * (1 + LIMIT_ROUNDING)
+        return (rates > limit) & (self.settings.learning_rate is not None)
 
     def _verdict(self) -> Status:
         """How a run that did not run away ended. One cut off on its way up has diverged too."""
-        if self._rule.is_met(self._cost):
+        if self._is_there():
             return "converged"
         run = self.snapshot()
-        ceiling = 10 * self._ordinary_cost if self.setup.in_batches else run.costs[-2]
+        ceiling = run.costs[-2] if run.limit_is_exact else 10 * self._ordinary_cost
         return "diverged" if self._cost > ceiling and self._unstable(run.rates[-1]) else "stopped"
 
 

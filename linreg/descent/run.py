@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.base.values import Array
-from linreg.descent.gradient import Objective
-from linreg.descent.scaling import Coordinates
+from linreg.descent.gradient import THETA, Objective
+from linreg.descent.scaling import DECORRELATE_FROM_CONDITION, Coordinates
 from linreg.descent.settings import Settings, Status
 from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
@@ -24,7 +24,10 @@ class Run:
     status: Status
     steps: NDArray[np.int64]
     """How many updates had been made at each point."""
-    points: Array
+    states: Array
+    """The point, the update rule's running means and the anchor, as `descend` keeps them."""
+    ages: NDArray[np.int64]
+    """How many updates those running means had seen."""
     costs: Array
     rates: Array
     """The learning rate of the update that led to each point; 0 at the start."""
@@ -35,8 +38,11 @@ class Run:
     best_point: Array | None
     lowest_cost: float | None
     """The best cost, if it is known. A very wide run may know it without having the best point."""
-    stable_rate: float
-    """The exact limit for batch descent, and a safe bound for the stochastic methods."""
+    stable_rate: float | None
+    """The exact limit or a safe bound. Adam has none, nor has momentum on batches or with Huber."""
+    beta: float
+    approximate: bool
+    """Whether it was judged by the loose tolerance, so that converging means only coming close."""
     capped: bool = False
     """Whether the cap on work ended it."""
     on_disk: bool = False
@@ -51,6 +57,10 @@ class Run:
         return self.coordinates.problem
 
     @property
+    def points(self) -> Array:
+        return self.states[:, THETA]
+
+    @property
     def steps_per_epoch(self) -> int:
         return -(-self.problem.rows // self.batch_size)
 
@@ -63,12 +73,48 @@ class Run:
         return None if self.best_point is None else float(self.objective.cost(self.best_point))
 
     @property
+    def limit_is_exact(self) -> bool:
+        squared = self.objective.criterion.loss == "squared"
+        return self.stable_rate is not None and self.steps_per_epoch == 1 and squared
+
+    @property
+    def least_squares(self) -> bool:
+        """Whether the cost is the squared error and nothing else."""
+        criterion = self.objective.criterion
+        return criterion.loss == "squared" and criterion.standardise is None
+
+    @property
+    def gap(self) -> float | None:
+        """The root mean square difference between its fitted values and the exact answer's."""
+        if self.best_point is None:
+            return None
+        return _root_mean_square(self.objective.rows[:, :-1] @ (self.points[-1] - self.best_point))
+
+    def error(self, point: Array) -> float:
+        """The root mean square error at a point, whatever the loss and the penalty."""
+        return _root_mean_square(self.objective.residuals(point))
+
+    @property
     def mended(self) -> Settings:
-        """Settings that end in a good fit: the same method and rule, with the rest automatic."""
-        automatic = dict.fromkeys(["learning_rate", "epochs", "momentum"])
-        return replace(self.settings, decay=0.0, scale=True, **automatic)
+        """Settings that end in a good fit: the same method and rule, with the rest automatic.
+
+        Where that was tried, or scaling cannot round the cost's ravine, the normal equation.
+        """
+        kept = self.settings
+        automatic = Settings(
+            kept.method, batch_size=kept.batch_size, seed=kept.seed, optimizer=kept.optimizer
+        )
+        hopeless = self.capped and replace(kept, start="zeros") == automatic
+        if self.objective.criterion.lasso:
+            flattest, steepest = self.objective.curvature
+            hopeless = hopeless or steepest > DECORRELATE_FROM_CONDITION * flattest
+        return Settings(seed=kept.seed) if hopeless else automatic
 
     @property
     def suggested_rate(self) -> float:
         """A round rate well inside the stable one."""
-        return float(f"{self.stable_rate / 2.5:.1g}")
+        return float(f"{(self.stable_rate or self.rates[-1]) / 2.5:.1g}")
+
+
+def _root_mean_square(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))

@@ -12,10 +12,16 @@ from linreg.base.values import Array
 Positions = NDArray[np.uint32]
 
 
-@compiled
 def shuffled(count: int, run_length: int, seed: int) -> Positions:
-    """0 … count − 1, with whole runs of neighbours in a random order (Fisher and Yates)."""
     order = np.empty(count, dtype=np.uint32)
+    shuffle(order, run_length, seed)
+    return order
+
+
+@compiled
+def shuffle(order: Positions, run_length: int, seed: int) -> None:
+    """Write 0, 1, 2…, with whole runs of neighbours in a random order (Fisher and Yates)."""
+    count = len(order)
     for i in range(count):
         order[i] = i
     state = _mix(np.uint64(seed))
@@ -25,7 +31,6 @@ def shuffled(count: int, run_length: int, seed: int) -> Positions:
         for i in range(run_length):
             a, b = last * run_length + i, other * run_length + i
             order[a], order[b] = order[b], order[a]
-    return order
 
 
 @compiled

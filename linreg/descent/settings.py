@@ -20,6 +20,9 @@ METHODS: dict[Method, str] = {
     "normal": "Normal equation",
 }
 OPTIMIZERS: dict[Optimizer, str] = {"plain": "Plain", "momentum": "Momentum", "adam": "Adam"}
+USUAL_BETA = 0.9
+LIMIT_ROUNDING = 1e-9
+"""A rate this near the stable limit is the limit itself."""
 
 
 def _start(given: Any) -> Any:
@@ -66,13 +69,22 @@ class Settings(Declared):
         "plain", "Update rule", "How a gradient becomes a step; by default plain."
     )
     momentum: Annotated[float, Meta(ge=0, lt=1)] | None = setting(
-        None, "Momentum β", "β of momentum, or β1 of Adam; by default automatic.", metavar="B"
+        None,
+        "Momentum β",
+        "β of momentum, or β1 of Adam; by default 0.9, or automatic with the rate.",
+        metavar="B",
     )
 
     @property
     def unused(self) -> list[str]:
         """What was set although the normal equation has no use for it."""
-        given = {"learning rate": self.learning_rate, "epochs": self.epochs, "decay": self.decay}
+        given = {
+            "learning rate": self.learning_rate,
+            "epochs": self.epochs,
+            "decay": self.decay,
+            "update rule": self.optimizer != "plain",
+            "momentum": self.momentum,
+        }
         return [name for name, value in given.items() if value and self.method == "normal"]
 
     @property

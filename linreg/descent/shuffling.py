@@ -52,7 +52,7 @@ def in_memory(coordinates: Coordinates, seed: int) -> Array:
 class ShuffleBuffer:
     """The rows of [X | y]: `whole` in memory, or in temporary files until `close`."""
 
-    def __init__(self, coordinates: Coordinates, batch_size: int, seed: int) -> None:
+    def __init__(self, coordinates: Coordinates, batch_size: int, seed: int, whole: bool) -> None:
         problem = coordinates.problem
         self._random = np.random.default_rng(seed)
         self._width = len(problem.design.parameter_names) + 1
@@ -60,7 +60,7 @@ class ShuffleBuffer:
         roomy = isinstance(problem.source, Table) and size < psutil.virtual_memory().available / 2
         self._files: list[Path] = []
         self.whole: Array | None = None
-        if size <= SHARD_BYTES or roomy or problem.summary is None:
+        if size <= SHARD_BYTES or roomy or whole:
             self.whole = in_memory(coordinates, seed)
             return
         advice = f"Set TMPDIR to a folder with {math.ceil(size / 1e6):,} MB free."
