@@ -18,7 +18,7 @@ from linreg.checks.diagnostics import ALONE, row_table
 from linreg.checks.disguise import disguised_target
 from linreg.checks.findings import Finding
 from linreg.checks.fixes import with_fixes
-from linreg.checks.sample import Sample, SampleFit, draw_sample, fit_on
+from linreg.checks.sample import Sample, SampleFit, draw_sample, fit_on, resisted
 from linreg.checks.shape import HeldOut, learn_errors
 from linreg.checks.units import Dependence
 from linreg.checks.validation import CrossValidation, Forecast, forecast
@@ -32,9 +32,6 @@ from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
 from linreg.solving.summary import Summary
 from linreg.terms.wording import equation, size_of
-
-FAR_THRESHOLDS = 3
-"""A row that Huber's fit misses by this many thresholds has no say in the other warnings."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,15 +141,13 @@ class Check:
             return found
         # Without the faulty rows, so that one mistyped cell raises one warning, not three.
         sample = self._sample
-        far = sample.block.index.isin(list(faulty))
-        if threshold := optimum.criterion.threshold:
-            far = np.abs(sample.residuals) > FAR_THRESHOLDS * threshold
+        far = sample.block.index.isin(list(faulty)) | resisted(optimum, sample)
         own = sample.take(~far) if far.any() else sample
         fit = own.refitted()
         # Trying more terms takes a fit without the penalty, whose own errors are not the model's.
         own = own if optimum.spec.penalty else fit
         # What is left may be mere rounding, which has no shape.
-        if np.mean(own.residuals**2) > 1e-20 * self.problem.baseline_cost:
+        if np.mean(fit.residuals**2) > 1e-20 * self.problem.baseline_cost:
             with blas_for(len(optimum.exact.theta)):
                 found += (curves := list(missing.curvature(optimum, fit, dependence)))
                 found += missing.interaction(optimum, fit, dependence)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 
 import pandas as pd
@@ -10,7 +11,7 @@ from linreg.base.errors import InputError
 from linreg.checks.dependence import columns_to_carry, find_dependence
 from linreg.checks.diagnostics import residuals
 from linreg.checks.findings import MAY_COST_ACCURACY, Finding, Fix, Offer
-from linreg.checks.sample import draw_sample, fit_on
+from linreg.checks.sample import draw_sample, fit_on, resisted
 from linreg.checks.validation import CrossValidation
 from linreg.solving.optimum import solve
 from linreg.solving.preparation import prepare
@@ -19,20 +20,15 @@ from linreg.terms.spec import Spec
 
 def with_fixes(found: Iterable[Finding], now: CrossValidation, rows: pd.DataFrame) -> list[Finding]:
     """Each with the fix that did best, and no fix twice. Those that gain most come first."""
-    tried: dict[tuple[str, str], float | None] = {}
+    tried: dict[tuple[str, str], tuple[float, Offer] | None] = {}
 
-    def helpful(finding: Finding) -> list[tuple[float, Fix]]:
-        for fix in (fix for fix in finding.candidates if (finding.kind, fix.label) not in tried):
-            after = _held_out(fix.spec, now)
-            helps = after and (finding.kind in MAY_COST_ACCURACY or _helps(after, now, rows))
-            tried[finding.kind, fix.label] = after.miss if after and helps else None
-        misses = [
-            (miss, f)
-            for f in finding.candidates
-            if (miss := tried[finding.kind, f.label]) is not None
-        ]
+    def helpful(finding: Finding) -> list[tuple[float, Offer]]:
+        for fix in finding.candidates:
+            if (key := (finding.kind, fix.label)) not in tried:
+                tried[key] = _tried(finding.kind, fix, now, rows)
+        offers = list(filter(None, (tried[finding.kind, fix.label] for fix in finding.candidates)))
         # Only the user knows whether a far row is a mistake, so each way with it is offered.
-        return misses if finding.kind == "row" else sorted(misses, key=itemgetter(0))[:1]
+        return offers if finding.kind == "row" else sorted(offers, key=itemgetter(0))[:1]
 
     ranked = sorted(
         ((helpful(finding), finding) for finding in found),
@@ -40,7 +36,7 @@ def with_fixes(found: Iterable[Finding], now: CrossValidation, rows: pd.DataFram
     )
     offered, results = set[str](), []
     for fixes, finding in ranked:
-        offers = [_offer(fix, miss, now) for miss, fix in fixes if fix.label not in offered]
+        offers = [offer for _, offer in fixes if offer.fix not in offered]
         offered.update(offer.fix for offer in offers)
         if offers:
             finding = replace(finding, **offers[0]._asdict(), alternatives=tuple(offers[1:]))
@@ -48,12 +44,22 @@ def with_fixes(found: Iterable[Finding], now: CrossValidation, rows: pd.DataFram
     return results
 
 
-def _offer(fix: Fix, miss: float, now: CrossValidation) -> Offer:
-    old, new = (now.optimum.design.target.show(each, 3) for each in (now.miss, miss))
+def _tried(
+    kind: str, fix: Fix, now: CrossValidation, rows: pd.DataFrame
+) -> tuple[float, Offer] | None:
+    """The miss after the fix, and its offer. None if it does not help."""
+    after = _held_out(fix.spec, now)
+    if not after or not (kind in MAY_COST_ACCURACY or _helps(after, now, rows)):
+        return None
+    show = partial(now.optimum.design.target.show, digits=3)
+    old, new = show(now.miss), show(after.miss)
     price = f"The fix takes the miss on unseen rows from {old} to {new}."
     if old == new:
         price = "The fix leaves the miss on unseen rows as it is."
-    return Offer(fix.label, fix.spec, price)
+    if (far := resisted(after.optimum, after.sample)).any():
+        near, _ = after.without(far, after.optimum.exact.theta)
+        price += f" Far rows aside, it is then {show(near)}."
+    return after.miss, Offer(fix.label, fix.spec, price)
 
 
 def _held_out(spec: Spec, now: CrossValidation) -> CrossValidation | None:

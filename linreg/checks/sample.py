@@ -18,6 +18,8 @@ MAX_ROWS = 20_000
 MAX_WORK = 1e9
 RUNS = 120
 """A sample is evenly spaced runs of rows, so that neighbours and stacked copies meet in it."""
+FAR_THRESHOLDS = 3
+"""About four standard deviations, which bell-shaped errors next to never reach."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,11 @@ def draw_sample(optimum: Optimum, carried: Iterable[str], seed: int) -> Sample:
         first = np.random.default_rng(seed).integers(rows // RUNS - length + 1)
         positions = (first + np.arange(RUNS)[:, None] * rows // RUNS + np.arange(length)).ravel()
     return Sample(optimum.problem.carrying(carried).take(positions), positions)
+
+
+def resisted(optimum: Optimum, fit: SampleFit) -> NDArray[np.bool_]:
+    """The rows that lie so far from Huber's fit that they have little say in it."""
+    return np.abs(fit.residuals) > FAR_THRESHOLDS * (optimum.criterion.threshold or np.inf)
 
 
 def fit_on(optimum: Optimum, sample: Sample) -> SampleFit:

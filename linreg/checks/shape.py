@@ -9,13 +9,13 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from linreg.base.values import Array
-from linreg.checks.sample import SampleFit
+from linreg.checks.sample import SampleFit, resisted
 from linreg.checks.series import SIGNIFICANT
 from linreg.checks.smoothing import Hats, knots_of, local_quantiles
 from linreg.checks.spread import Bins, bins_of, most_uneven, p_bell, p_biased
 from linreg.checks.units import Dependence, unseen_errors
 from linreg.model.ranges import LEVELS, Average, Errors, ErrorShape, classical, constant
-from linreg.solving.least_squares import Solution
+from linreg.solving.least_squares import Solution, critical_t
 from linreg.solving.optimum import Optimum
 from linreg.terms.design import Design
 
@@ -143,7 +143,7 @@ def learn_errors(
     design = optimum.design
     errors = classical(solution, design.target.log)
     if not optimum.spec.least_squares:
-        errors = _from_held_out(fit)
+        errors = _from_held_out(optimum, fit)
     if errors is None or optimum.perfect or fit.usable.sum() < 3:
         return errors and replace(errors, learnt=True)
     held_out = HeldOut(design, fit, dependence)
@@ -158,11 +158,16 @@ def learn_errors(
     return replace(errors, average=held_out.average(shape, name, variance))
 
 
-def _from_held_out(fit: SampleFit) -> Errors | None:
+def _from_held_out(optimum: Optimum, fit: SampleFit) -> Errors | None:
     if (rows := len(fit.held_out)) < 3:
         return None
-    variance = float(np.mean(fit.held_out**2 * (1 - fit.leverage[fit.usable])))
-    return Errors(math.sqrt(variance), max(rows - round(fit.leverage.sum()), 2), Average(variance))
+    sizes = np.abs(fit.held_out) * np.sqrt(1 - fit.leverage[fit.usable])
+    spread, freedom = np.sqrt(np.mean(sizes**2)), max(rows - round(fit.leverage.sum()), 2)
+    if resisted(optimum, fit).any():
+        # Squares would hand the range to the far rows. This rank covers 95% whatever the errors.
+        rank = min(math.ceil(0.95 * (rows + 1)), rows)
+        spread = np.sort(sizes)[rank - 1] / critical_t(freedom, 0.95)
+    return Errors(float(spread), freedom, Average(float(spread) ** 2))
 
 
 def _widened(errors: Errors, fit: SampleFit, dependence: Dependence, least_squares: bool) -> Errors:

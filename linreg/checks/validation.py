@@ -13,7 +13,7 @@ from linreg.base.errors import InputError
 from linreg.base.values import Array
 from linreg.checks import folds
 from linreg.checks.folds import Trial
-from linreg.checks.sample import SampleFit
+from linreg.checks.sample import SampleFit, resisted
 from linreg.checks.shape import learn_errors
 from linreg.checks.units import Dependence
 from linreg.model.ranges import Position
@@ -23,7 +23,7 @@ from linreg.solving.least_squares import least_squares
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
-from linreg.solving.summary import Summary, merge
+from linreg.solving.summary import Summary, merge, summarise
 from linreg.terms.factors import Level
 from linreg.terms.spec import MAX_DEGREE
 from linreg.terms.variables import Variable
@@ -106,6 +106,13 @@ class CrossValidation:
             found.append(np.abs(block.values[target.name] - target.restore(fitted)))
         return np.concatenate(found)
 
+    def without(self, rows: NDArray[np.bool_], theta: Array) -> tuple[float, float]:
+        """The miss, and that of guessing the average, on all the sample's rows but these."""
+        counted = np.concatenate([~rows[self._rows_of(fold)] for fold in self._trials])
+        y = self.sample.block.values[self.optimum.design.target.name][~rows]
+        misses = np.minimum(self.misses_at(theta)[counted], 1e150)
+        return float(np.sqrt(np.mean(misses**2))) if counted.any() else np.nan, float(y.std())
+
     @property
     def folds(self) -> int:
         return len(self._trials)
@@ -143,13 +150,12 @@ class CrossValidation:
         for position, term in enumerate(design.kept, start=design.intercept):
             for name in term.inputs:
                 positions[name].append(position)
-        errors = pd.Series(
-            {
-                name: self._pooled(t.squares_without(own) for t in self._trials.values())
-                for name, own in positions.items()
-            }
-        ).sort_values(ascending=False)
-        table = pd.DataFrame({"error_without": errors, "change": errors - self.error})
+        trials = self._trials_on_near_rows()
+        weight = sum(trial.unseen.weight for trial in trials)
+        squares = {n: sum(t.squares_without(own) for t in trials) for n, own in positions.items()}
+        errors = np.sqrt(pd.Series(squares).sort_values(ascending=False) / weight)
+        error = np.sqrt(sum(trial.squares() for trial in trials) / weight)
+        table = pd.DataFrame({"error_without": errors, "change": errors - error})
         return table.rename_axis("input")
 
     @cached_property
@@ -251,6 +257,18 @@ class CrossValidation:
             fold: folds.trial_of(self.optimum, seen, unseen, partial(rows, self._seen_by(fold)))
             for fold, (seen, unseen) in self._pairs.items()
         }
+
+    def _trials_on_near_rows(self) -> list[Trial]:
+        """Tried without the rows that Huber's fit resists, whose squares would drown the rest."""
+        basis, far = self.optimum.problem.basis, resisted(self.optimum, self.sample)
+        if not far.any():
+            return list(self._trials.values())
+        near = {fold: self.sample.block.take(self._rows_of(fold) & ~far) for fold in self._trials}
+        return [
+            replace(trial, unseen=unseen.measured_from(basis.origin))
+            for fold, trial in self._trials.items()
+            if (unseen := summarise(basis.design, [near[fold]]))
+        ] or list(self._trials.values())
 
     def _seen_by(self, fold: int) -> list[int]:
         forecasts = self._in_order and any(self.summaries[:fold])

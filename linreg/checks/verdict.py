@@ -3,6 +3,7 @@
 import numpy as np
 
 from linreg.base import words
+from linreg.checks.sample import resisted
 from linreg.checks.units import Dependence
 from linreg.checks.validation import CrossValidation, Forecast
 from linreg.model.fitted import FittedModel
@@ -35,6 +36,17 @@ def verdict(
         f"guessing the average. Half of its misses are below {target.show(median, 3)}."
     ]
     caveats = [f"has {words.count(warnings, 'warning')}"] if warnings else []
+    gain = 1 - miss / held_out.miss_of_mean
+    if (far := resisted(optimum, held_out.sample)).any():
+        near, of_mean = held_out.without(far, theta)
+        which = words.rows(held_out.sample.block.index[far].tolist(), 3)
+        sentences.append(
+            f"The Huber loss gives little say to {which}, far from the rest. On the others the "
+            f"miss is {target.show(near, 3)}, against {target.show(of_mean, 3)} for their average."
+        )
+        if of_mean > near:
+            gain = 1 - near / of_mean
+            caveats.insert(0, "misses some rows by far")
     if stopped:
         caveats.insert(0, "stopped short of the best fit")
         sentences.append(
@@ -54,7 +66,7 @@ def verdict(
         )
         if future.error > 2 * held_out.error:
             caveats.insert(0, "does much worse on the future")
-    gain, text = 1 - miss / held_out.miss_of_mean, " ".join(sentences)
+    text = " ".join(sentences)
     if gain < 0.02:
         return "The model predicts no better than guessing the average.", text
     if dependence and dependence.cause == "wandering":

@@ -63,6 +63,7 @@ def _strengths(products: Array, share: float, rows: int) -> Array:
     if not share:
         return np.geomspace(1e-8, 1e3, STRENGTHS)
     highest = (np.abs(products[-1, :-1]).max() or np.sqrt(products[-1, -1])) / share
+    highest *= 1 + 1e-9  # So that rounding leaves no coefficient there.
     depth = 1e-5 if rows > len(products) else 1e-3
     return np.geomspace(depth * (highest if share == 1 else min(highest, 1)), highest, STRENGTHS)
 

@@ -33,7 +33,9 @@ _ITEMS = {
 
 
 def _of_setting(old: Declared, new: Declared) -> str:
-    name = next(name for name in old.declared() if getattr(old, name) != getattr(new, name))
+    changed = [name for name in old.declared() if getattr(old, name) != getattr(new, name)]
+    # A column that becomes the weights stops being an input.
+    name = "weights" if changed[:2] == ["features", "weights"] else changed[0]
     was, now, label = getattr(old, name), getattr(new, name), old.declared()[name].label.lower()
     if name in ("exclude", "keep_rows"):
         more, rows = len(now) > len(was), sorted(set(was) ^ set(now))

@@ -196,3 +196,14 @@ def test_dask_partitions_and_the_command_give_the_same_fit(options, tmp_path, co
     flags = [f"--{name}={value}" for name, value in options.items()]
     printed = json.loads(command("fit", tmp_path / "t.csv", "--json", *flags).stdout)
     assert printed["coefficients"] == pytest.approx(expected.coefficients.to_dict())
+
+
+def test_one_far_row_decides_neither_the_verdict_nor_the_range_of_hubers_fit():
+    frame = table(60).drop(columns="w")
+    frame.loc[7, "y"] += 5000
+    headline, text = linreg.check(frame, loss="huber").verdict
+    assert headline == "The model predicts well, but misses some rows by far." and "row 7" in text
+    matter = linreg.check(frame, loss="huber").held_out.importance["change"]
+    assert matter["a"] > 0.5 and matter["b"] > 0.5 and abs(matter["c"]) < 0.1
+    found = linreg.fit(frame, loss="huber").score(frame)
+    assert 3 < (found["upper"] - found["lower"]).median() < 6

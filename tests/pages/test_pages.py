@@ -251,3 +251,19 @@ def test_check_judges_the_run_on_screen_and_data_leads_with_its_held_out_miss(ap
     assert "Profit by city size" in texts(app.caption)
     app.session_state["session"].opened = linreg.fit(DATA / "engel.csv")
     assert "cannot judge it" in texts(run(app).info)
+
+
+def test_huber_is_offered_on_check_and_the_data_page_sets_the_loss_and_weights(app):
+    upload(app, (DATA / "mistyped.csv").read_text())
+    click(run(app, "check"), "Use the Huber loss")
+    assert "misses some rows by far" in app.title[0].value
+
+    def forms():
+        app.session_state["forms"] = True
+        return run(app, "data")
+
+    upload(run(app, "data"), "x,w,y\n1,1,3\n2,5,5\n3,2,8\n4,1,9\n5,3,12\n")
+    forms().selectbox(key="weights").set_value("w")
+    assert forms().multiselect(key="from").value == ["x"]
+    app.radio(key="loss").set_value("huber")
+    assert "cannot be combined with weights" in forms().error[0].value

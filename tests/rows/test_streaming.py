@@ -103,3 +103,10 @@ def test_a_streamed_file_is_scored_whole_and_in_order(table, files, streamed, co
     np.testing.assert_allclose(
         pd.read_csv(streamed / "out.csv")["prediction"], model.score(table)["prediction"]
     )
+
+
+@pytest.mark.parametrize("options", [{"penalty": "elastic", "weights": "b"}, {"loss": "huber"}])
+def test_other_criteria_give_the_same_fit_from_a_stream(table, files, streamed, options):
+    expected, found = linreg.fit(table, **options), linreg.fit(files / "many", **options)
+    np.testing.assert_allclose(found.parameters, expected.parameters, rtol=1e-7)
+    assert found.strength == pytest.approx(expected.strength)

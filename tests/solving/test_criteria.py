@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import statsmodels.api as sm
 from sklearn.linear_model import ElasticNet, Ridge
 
 import linreg
+from linreg.solving.penalised import penalised
 
 SHARES = {"ridge": 0.0, "elastic": 0.5, "lasso": 1.0}
 
@@ -81,3 +84,15 @@ def test_huber_equals_statsmodels(rows, seed):
     X = sm.add_constant(frame.drop(columns="y"))
     peer = sm.RLM(frame["y"], X).fit(conv="coefs", tol=1e-8, maxiter=300)
     np.testing.assert_allclose(model.parameters, peer.params, rtol=1e-4)
+
+
+def test_each_term_may_have_a_strength_of_its_own():
+    frame, strengths = table(30, 40), np.repeat([0, 0.01, 1, 100], 10)
+    optimum = linreg.check(frame, penalty="ridge", strength=1).optimum
+    criterion = replace(optimum.criterion, ridge=strengths)
+    solution, w = penalised(optimum.standardised, optimum.problem.summary, criterion)
+    X = frame.drop(columns="y")
+    Z = ((X - X.mean()) / X.std(ddof=0)).to_numpy()
+    smoother = np.linalg.solve(Z.T @ Z + 30 * np.diag(strengths), Z.T)
+    np.testing.assert_allclose(w, smoother @ frame["y"], rtol=1e-6)
+    assert solution.effective_parameters == pytest.approx(1 + np.trace(Z @ smoother))
