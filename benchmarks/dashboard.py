@@ -60,6 +60,12 @@ def player() -> Iterator[Result]:
             yield Result("Four runs playing together", _rate(*_frames(page)), target="50 a second")
             go(page, "Predict")
             yield _spread("A what-if change shows, 97 rows", _what_ifs(page), "150 ms")
+            go(page, "Examples")
+            page.get_by_role("button", name="Lasso chooses inputs").click()
+            page.wait_for_selector(".linreg-slider .main-svg")
+            page.wait_for_timeout(2000)
+            dragged = _rate(*page.evaluate("probes.dragFrames(9)"))
+            yield Result("Four views while the strength is dragged", dragged, target="50 a second")
 
 
 def big() -> Iterator[Result]:

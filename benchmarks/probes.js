@@ -24,6 +24,19 @@ globalThis.probes = {
     return [moving / seconds, missing];
   },
 
+  /** The same while the strength slider is moved to and fro, a little in every frame. */
+  async dragFrames(seconds) {
+    const slider = document.querySelector(".linreg-slider input");
+    let dragging = true;
+    const drag = (stamp) => {
+      slider.value = (slider.max * (1 + Math.sin(stamp / 500))) / 2;
+      slider.dispatchEvent(new Event("input"));
+      if (dragging) requestAnimationFrame(drag);
+    };
+    requestAnimationFrame(drag);
+    return probes.playerFrames(seconds).finally(() => (dragging = false));
+  },
+
   /** The same for st.plotly_chart, where a frame is a step that the last chart came to show. */
   async plainFrames(seconds) {
     const steps = new Set();

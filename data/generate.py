@@ -70,6 +70,16 @@ def prices() -> pd.DataFrame:
     return pd.DataFrame({"menu price": price, "daily profit": profit.round().astype(int)})
 
 
+def reviews() -> pd.DataFrame:
+    random = np.random.default_rng(2)
+    names = ["food", "service", "waiting time", "decor", "music", "parking", "lighting", "menu"]
+    names += ["portions", "wine list", "seating", "view"]
+    scores = np.clip(random.normal(5.5, 1.6, (60, 12)) + random.normal(0, 0.8, (60, 1)), 1, 10)
+    table = pd.DataFrame(scores, columns=names).round(1)
+    rating = 30 + 4.5 * table["food"] + 2.5 * table["service"] - 2 * table["waiting time"]
+    return table.assign(rating=(rating + random.normal(0, 6, 60)).round().astype(int))
+
+
 def engel() -> pd.DataFrame:
     from statsmodels.datasets import engel
 
@@ -85,6 +95,6 @@ def co2() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    for make in (cities, restaurants, mistyped, prices, engel, co2):
+    for make in (cities, restaurants, mistyped, prices, reviews, engel, co2):
         path = Path(__file__).with_name(f"{make.__name__}.csv")
         make().to_csv(path, index=False, lineterminator="\n")

@@ -12,7 +12,7 @@ from linreg import InputError
 from linreg.base import words
 from linreg.descent import comparison
 from linreg.descent.run import Run
-from linreg.descent.settings import METHODS, Settings
+from linreg.descent.settings import METHODS, OPTIMIZERS, Settings
 from linreg.figures import checks, theme
 from parts import display, state, training, watching
 from parts.catalogue import ALL_METHODS, MAX_RUNS
@@ -21,13 +21,12 @@ from parts.widgets import attempt, button, column_for, editor, markdown, show_er
 session = state.session()
 desk = session.desk
 _NAMES: dict[Any, str] = dict(METHODS)
+CLOCKS = {"epochs": "Epochs", "updates": "Updates", "time": "Measured time"}
 
 
 def race_start() -> Any:
-    """All runs share one start, which is not Train's. A point lasts while it suits the terms."""
-    start = desk.race[0].start if desk.race else "zeros"
-    suits = isinstance(start, str) or len(start) == len(desk.problem.design.is_kept)
-    return start if suits else "zeros"
+    """All runs share one start, which is not Train's."""
+    return desk.race[0].start if desk.race else "zeros"
 
 
 def start_from(start: Any, race: Iterable[Settings] | None = None) -> None:
@@ -82,10 +81,26 @@ def _number(text: str | None) -> float | str | None:
         return text
 
 
+def result(runs: list[Run]) -> str:
+    """Who won and who never began, in Markdown."""
+    found = []
+    if job.stopped:
+        found.append("**You stopped the race.**")
+    if job.never_began:
+        found.append(markdown(f"Never began: {'; '.join(job.never_began)}."))
+    if sum(run.status != "exact" for run in runs) > 1:
+        winner = comparison.winner(runs, "steps" if clock == "updates" else clock)
+        first = f"First descent to get there, by {CLOCKS[clock].lower()}: {winner}."
+        found.append(f"**{markdown(first)}**" if winner else "**No descent got there.**")
+    if not found or any(run.status == "exact" for run in runs):
+        found.append(markdown(desk.memo("advice", (), lambda: comparison.advice(desk.problem))))
+    return " ".join(found)
+
+
 def show(runs: list[Run], live: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if not live:
-            st.info(markdown(desk.memo("advice", (), lambda: comparison.advice(desk.problem))))
+            st.info(result(runs))
         watching.progress("compare", job, live)
     _, landscape, content = watching.stage(job, runs, angle, clock)
     watching.play("compare", landscape, content | {"live": live}, start_from)
@@ -115,9 +130,12 @@ def show_sweep() -> None:
         desk.settings = replace(swept, learning_rate=rates[0])
         st.switch_page("train.py")
 
-    label = f"{'safe up to' if settings.stochastic else 'stable limit'} {words.number(stable, 3)}"
+    exact = not settings.stochastic and desk.problem.spec.loss == "squared"
+    label = f"{'stable limit' if exact else 'safe up to'} {words.number(stable or 0, 3)}"
+    rule = "" if swept.optimizer == "plain" else f" with {OPTIMIZERS[swept.optimizer]}, as on Train"
     st.caption(
-        f"The cost after {words.count(swept.epochs or 0, 'epoch')}. Click a point to run it."
+        f"The cost after {words.count(swept.epochs or 0, 'epoch')}{rule}. The best rate converged "
+        "soonest or, if none did, ended lowest. Click a point to run it."
     )
     figure = checks.sweep(table, stable, label, theme.METHOD_COLOURS[method])
     display.chart(figure, "sweep", "Final cost against learning rate", 460, run_rate)
@@ -144,24 +162,28 @@ with st.sidebar:
     )
     sizes = tuple(Settings("minibatch", batch_size=size) for size in (4, 16, 64))
     button("Three batch sizes", line_up, sizes, width="stretch")
+    plain_only = bool(desk.optimum.criterion.lasso)
+    rules = comparison.three_rules()
+    button("Three update rules", line_up, rules, width="stretch", disabled=plain_only)
     button(
         "Scaled against raw",
         line_up,
         (Settings("batch", scale=False, epochs=2000), Settings("batch")),
         width="stretch",
     )
-    with st.popover("Edit the runs", width="stretch"), st.container(width=720):
+    st.html("<style>[data-testid=stPopoverBody]:has(.st-key-runs) { max-width: 95vw; }</style>")
+    with st.popover("Edit the runs", width="stretch"), st.container(width=1000, key="runs"):
         edit_runs()
-    clocks = {"epochs": "Epochs", "updates": "Updates", "time": "Measured time"}
-    clock = watching.choose(st.radio, "Race by", "clock", clocks, format_func=clocks.get)
-    training.start(race_start(), start_from)
-    angle = watching.choose_angle()
+    clock = watching.choose(st.radio, "Race by", "clock", CLOCKS, format_func=CLOCKS.get)
+    start = race_start()
+    if isinstance(start, tuple) and len(start) != len(desk.problem.design.is_kept):
+        start = "zeros"  # That point was for other terms.
+    training.start(start, start_from)
+    angle = watching.choose_angle(desk.problem)
     watching.share_link()
 
 possible = [s for s in desk.race if s.method != "normal" or desk.optimum.solution]
 if not 1 <= len(possible) <= MAX_RUNS:
     raise InputError(f"Line up between 1 and {MAX_RUNS} runs under Edit the runs.")
-job = session.job(
-    "compare", [replace(s, start=race_start(), seed=desk.settings.seed) for s in possible]
-)
+job = session.job("compare", [replace(s, start=start, seed=desk.settings.seed) for s in possible])
 watching.watch(job, show)

@@ -4,7 +4,7 @@ from itertools import islice
 
 import streamlit as st
 
-from parts import state
+from parts import links, state
 from parts.catalogue import EXAMPLES
 
 st.title("Guided examples")
@@ -16,5 +16,6 @@ while row := list(islice(examples, 3)):
         with column.container(border=True, height="stretch"):
             if st.button(example.title, type="primary", icon=":material/play_arrow:"):
                 state.session().visit(example)
+                links.view(state.session().desk).update(example.view)
                 st.switch_page(example.page)
             st.markdown(example.text)

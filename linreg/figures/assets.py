@@ -11,7 +11,7 @@ _OWN = files("linreg.figures")
 def script() -> str:
     """plotly.js from the installed package, and then our own scripts in one scope."""
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
-    names = ("projection.js", "chart.js", "view.js", "player.js")
+    names = ("projection.js", "chart.js", "view.js", "player.js", "slider.js")
     own = "\n".join((_OWN / name).read_text("utf-8") for name in names)
     scope = '"use strict";\nconst linreg = (globalThis.linreg = {});'
     return f"{plotly}\n;(() => {{\n{scope}\n{own}\n}})();"

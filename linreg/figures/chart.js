@@ -32,7 +32,10 @@ linreg.discard = (plot) => {
 function followSize(plot) {
   if (plot.sizeObserver) return;
   plot.sizeObserver = new ResizeObserver(() => {
-    if (plot.offsetWidth && isStale(plot)) Plotly.Plots.resize(plot);
+    if (!plot.offsetWidth || !isStale(plot)) return;
+    // Resizing would put the camera back where it was last drawn.
+    const camera = cameraOf(plot);
+    Plotly.relayout(plot, { autosize: true, ...(camera && { "scene.camera": camera }) });
   });
   plot.sizeObserver.observe(plot);
 }

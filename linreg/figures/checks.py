@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from linreg.base import words
 from linreg.checks import Check
 from linreg.figures import theme
 from linreg.figures.theme import Figure
@@ -107,7 +108,7 @@ def degrees(check: Check) -> Figure:
     return theme.figure(traces, xaxis=theme.axis("degree", dtick=1), yaxis=yaxis, showlegend=True)
 
 
-def sweep(table: pd.DataFrame, stable: float, label: str, colour: str) -> Figure:
+def sweep(table: pd.DataFrame, stable: float | None, label: str, colour: str) -> Figure:
     """Diverged runs are crosses along the top, so that they do not squash the rest."""
     diverged = (table["status"] == "diverged").to_numpy()
     rates, costs = table.index.to_numpy(), np.maximum(table["cost"].to_numpy(), 1e-300)
@@ -135,11 +136,16 @@ def sweep(table: pd.DataFrame, stable: float, label: str, colour: str) -> Figure
             ),
         ]
     ]
+    best = table["best"].to_numpy() & ~diverged
+    for rate, cost in zip(rates[best].tolist(), costs[best].tolist(), strict=True):
+        ring = {"symbol": "circle-open", "size": 20, "color": theme.RED, "line": {"width": 2}}
+        name = f"best rate: {words.number(rate)}"
+        traces.append(theme.dots([rate], [cost], marker=ring, name=name, hoverinfo="skip"))
     return theme.figure(
         traces,
         xaxis=theme.axis("learning rate (log scale)", type="log", dtick=1, exponentformat="e"),
         yaxis=theme.axis("final cost (log scale)", type="log", exponentformat="B"),
-        shapes=[theme.rule("x", stable, label)],
+        shapes=[theme.rule("x", stable, label)] if stable else [],
         showlegend=True,
     )
 

@@ -25,6 +25,13 @@ class Series:
     """None for the colour of the run."""
     as_dots: bool = False
 
+    @property
+    def style(self) -> dict[str, float]:
+        """As a stroke on a view's canvas."""
+        if self.as_dots:
+            return {"radius": 7 if self.x.size < 50 else 3}
+        return {"width": 3}
+
 
 @dataclass(frozen=True)
 class FitView:
@@ -38,6 +45,15 @@ class FitView:
         """For each θ along the first axis, if there are several."""
         predictions = self.problem.basis.predict(series.matrix, theta.T).T
         return self.problem.design.target.restore(predictions)
+
+    def places(self, series: Series) -> Array:
+        """Across the plot, where Plotly counts dates in milliseconds."""
+        dated = self.along and self.along.kind == "date"
+        return series.x * 86_400_000 if dated else series.x
+
+    @property
+    def title(self) -> str:
+        return "The fit" if self.along else "Predicted against actual"
 
     @property
     def note(self) -> str:

@@ -1,6 +1,6 @@
 """The cost over two parameters: the contour map and the 3D surface."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +9,11 @@ import numpy as np
 from linreg.base.values import Array
 from linreg.descent.gradient import Objective
 from linreg.descent.run import Run
+from linreg.descent.slices import Slice
 from linreg.figures import theme
 from linreg.figures.theme import Figure
 from linreg.solving.problem import Problem
+from linreg.terms.wording import size_of
 
 LEVELS = 14
 _HOVER = "%{x:,.4~g}, %{y:,.4~g}<br>cost %{COST:,.5~g}<extra></extra>"
@@ -74,6 +76,14 @@ class Landscape:
             notes.append(f"The others are held at their {where}, also along the path.")
         return " ".join(notes)
 
+    @property
+    def cost_note(self) -> str:
+        criterion = self.run.optimum.criterion
+        if criterion.threshold is not None:
+            threshold = size_of(self.run.problem.design.target, criterion.threshold)
+            return f"Huber's loss: errors beyond {threshold} are not squared."
+        return "With the penalty." if criterion.strength else ""
+
     def contour(self) -> Figure:
         across, up, cost = self.grid
         height = np.log10(np.maximum(cost, cost.max() * 1e-4))
@@ -90,7 +100,8 @@ class Landscape:
             "hovertemplate": _HOVER.replace("COST", "customdata"),
         }
         xaxis, yaxis = (axis | {"showgrid": False, "zeroline": False} for axis in self._axes(26))
-        best = [{"type": "scatter", "x": [a], "y": [b], **_minimum(12)} for a, b, _ in self._best()]
+        mark = theme.cross("minimum")
+        best = [{"type": "scatter", "x": [a], "y": [b], **mark} for a, b, _ in self._best()]
         return theme.figure([trace, *best], xaxis=xaxis, yaxis=yaxis)
 
     def surface(self) -> Figure:
@@ -116,23 +127,27 @@ class Landscape:
         }
         eye, centre = {"x": 1.05, "y": -1.6, "z": 1.0}, {"x": 0, "y": 0, "z": -0.36}
         scene |= {"camera": {"eye": eye, "center": centre}, "uirevision": "always"}
+        mark = theme.cross("minimum", 3) | {"mode": "markers"}
         best = [
-            {"type": "scatter3d", "x": [a], "y": [b], "z": [c], **_minimum(3), "mode": "markers"}
-            for a, b, c in self._best()
+            {"type": "scatter3d", "x": [a], "y": [b], "z": [c], **mark} for a, b, c in self._best()
         ]
         return theme.figure([trace, *best], scene=scene, margin=dict.fromkeys("lrtb", 0))
 
     @cached_property
     def _objective(self) -> Objective:
-        rows = self.run.objective.rows
-        return self.run.objective if rows.shape[1] > 2 else Objective(np.insert(rows, 1, 0, axis=1))
+        objective = self.run.objective
+        if objective.rows.shape[1] > 2:
+            return objective
+        ridge, lasso = np.append(objective.ridge, 0), np.append(objective.lasso, 0)
+        rows = np.insert(objective.rows, 1, 0, axis=1)
+        return replace(objective, rows=rows, ridge=ridge, lasso=lasso)
 
     @cached_property
     def _through(self) -> Array:
         return _two(self.run.points[-1] if self.run.best_point is None else self.run.best_point)
 
     @cached_property
-    def _plane(self) -> Objective:
+    def _plane(self) -> Slice:
         return self._objective.slice(self._through, self.axes)
 
     def _pair(self, points: Array) -> tuple[Array, Array]:
@@ -174,9 +189,3 @@ def _two(points: Array) -> Array:
 def _light(values: Array) -> Array:
     """Half the bytes, where single precision can hold the values."""
     return values.astype(np.float32) if 1e-30 < values.max() < 1e30 else values
-
-
-def _minimum(size: int) -> Figure:
-    marker = {"symbol": "x", "size": size, "color": theme.RED}
-    label = {"text": ["minimum"], "textposition": "top center", "textfont": {"color": theme.RED}}
-    return {"mode": "markers+text", "marker": marker, "hoverinfo": "skip", **label}

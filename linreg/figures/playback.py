@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from linreg.base import words
 from linreg.base.values import Array
+from linreg.checks.holdout import Holdout
 from linreg.descent import comparison
 from linreg.descent.run import Run
 from linreg.figures import theme
@@ -35,6 +36,7 @@ def playback(
     clock: Clock = "updates",
     *,
     points: bool = True,
+    holdout: Holdout | None = None,
 ) -> dict[str, Any]:
     """One run is shown by its cost; several by their distance from the best cost."""
     design, race = fit.problem.design, len(runs) > 1
@@ -45,7 +47,7 @@ def playback(
     log_time = end > 20 * tick
     best = runs[0].best_cost
     subtract = (best or 0) * race
-    floor = 1e-10 * max(subtract, 1e-10 * fit.problem.baseline_cost)
+    floor = 1e-14 * max(subtract, 1e-6 * fit.problem.baseline_cost)
     heights = [
         np.maximum(run.costs[f] - subtract, floor) for run, f in zip(runs, frames, strict=True)
     ]
@@ -88,24 +90,39 @@ def playback(
         h if run.status != "diverged" or not race else h[:1]
         for run, h in zip(runs, heights, strict=True)
     ]
+    notes = ["Dashed: the best possible cost."] if best and not race else []
+    shapes = [theme.rule("y", best)] if best and not race else []
+    if holdout:
+        unseen = holdout.cost(runs[0].coordinates.to_theta(runs[0].points[frames[0]]))
+        calm.append(np.maximum(unseen, floor))
+        played[0]["heldOut"] = {"costs": calm[-1], "colour": theme.RED}
+        played[0]["status"] = [
+            f"{status} · held out {words.number(cost, 6)}"
+            for status, cost in zip(played[0]["status"], unseen.tolist(), strict=True)
+        ]
+        played[0]["equation"] = []
+        notes.insert(0, "Red: the cost on the held-out rows.")
+    phases = [
+        {"type": "rect", "x0": time[run.steps[shown] >= run.variance_reduced_from][0]}
+        | {"x1": time[-1], "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
+        | {"fillcolor": theme.tint(colour, 0.12), "line": {"width": 0}}
+        for run, colour, shown, time in zip(runs, colours(runs), frames, times, strict=True)
+        if run.variance_reduced_from is not None and run.variance_reduced_from < run.steps[-1]
+    ]
+    if phases:
+        notes.append("Shaded: variance-reduced steps.")
     curve = theme.figure(
-        [],
+        [theme.line([], [], {})],
         xaxis=_time_axis(clock if race else "steps", tick, end, log_time),
         yaxis=_cost_axis(np.concatenate(calm), best, race),
-        shapes=[] if race or not best else [theme.rule("y", best)],
+        shapes=shapes + phases,
     )
-    curve["data"].append(theme.line([], [], {}))
     exact = theme.GUIDE | {"width": 1.2}
-    scale = 86_400_000 if fit.along and fit.along.kind == "date" else 1
     return {
         "views": {
-            "curve": _view(
-                "Convergence",
-                "Dashed: the best possible cost." * bool(curve["layout"]["shapes"]),
-                curve,
-            ),
+            "curve": _view("Convergence", " ".join(notes), curve),
             "line": _view(
-                "The fit" if fit.along else "Predicted against actual",
+                fit.title,
                 " ".join(
                     ["Dashed: the exact answer."] * bool(fit.along and best is not None)
                     + [fit.note]
@@ -113,16 +130,11 @@ def playback(
                 fit.figure(runs[0].optimum.theta, exact=exact, points=points, reach=start),
             ),
             "contour": _view("Cost contours", landscape.note, landscape.contour()),
-            "surface": _view("Cost surface", "Drag to turn it.", landscape.surface()),
+            "surface": _view(
+                "Cost surface", f"Drag to turn it. {landscape.cost_note}", landscape.surface()
+            ),
         },
-        "series": [
-            {
-                "x": s.x * scale,
-                "colour": s.colour,
-                "dots": s.as_dots and (7 if s.x.size < 50 else 3),
-            }
-            for s in fit.series
-        ],
+        "series": [{"x": fit.places(s), "colour": s.colour, "style": s.style} for s in fit.series],
         "parameters": parameters,
         "middle": middle,
         "tick": tick,
@@ -203,7 +215,7 @@ def _status(run: Run, shown: NDArray[np.intp], race: bool) -> list[str]:
         for step, cost in zip(steps, costs, strict=True)
     ]
     if race:
-        found[-1] += f" · {run.status}"
+        found[-1] += f" · {comparison.table([run])['status'].item()}"
     return found
 
 

@@ -246,7 +246,7 @@ linreg.Player = class {
       return this.series.map((series) => ({
         colour: series.colour ?? colour,
         points: Array.from(series.x, (x) => [x, height(at++)]),
-        ...(series.dots ? { radius: series.dots } : { width: 3 }),
+        ...series.style,
       }));
     });
   }

@@ -136,6 +136,13 @@ def line(x: Any, y: Any, style: Figure, **more: Any) -> Figure:
     return trace | {"hoverinfo": "skip"} | more
 
 
+def cross(label: str, size: int = 12) -> Figure:
+    """What makes a trace the labelled mark of a best point."""
+    marker = {"symbol": "x", "size": size, "color": RED}
+    words = {"text": [label], "textposition": "top center", "textfont": {"color": RED}}
+    return {"mode": "markers+text", "marker": marker, "hoverinfo": "skip", **words}
+
+
 def rule(along: str, at: float, label: str = "") -> Figure:
     """A dashed line across the whole plot, where axis `along` ("x" or "y") has the value `at`."""
     other = "y" if along == "x" else "x"

@@ -1,4 +1,4 @@
-// Mounts a chart or the player in a Streamlit page.
+// Mounts a chart, the player or the strength slider in a Streamlit page.
 
 export default function ({ data, parentElement, setTriggerValue }) {
   globalThis.linregLoaded ??= new Promise((onload, onerror) => {
@@ -8,8 +8,17 @@ export default function ({ data, parentElement, setTriggerValue }) {
   host.send = setTriggerValue;
   host.gone = false;
   host.root ??= host.appendChild(document.createElement("div"));
+  // The player fills what the messages above it leave of the window.
+  const measure = () => {
+    let top = 0;
+    for (let each = host.root; each; each = each.offsetParent) top += each.offsetTop;
+    host.root?.style.setProperty("--top", `${top}px`);
+  };
+  host.observer ??= new ResizeObserver(() => requestAnimationFrame(measure));
   const draw = () => {
     if (host.gone) return;
+    measure();
+    if (data.kind !== "Chart") host.observer.observe(host.root.closest("[data-testid=stMainBlockContainer]"));
     host.drawn ??= new linreg[data.kind](host.root, (name, value) => host.send(name, value));
     host.drawn.show(JSON.parse(data.json));
   };
@@ -22,6 +31,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   };
   globalThis.linregLoaded.then(draw, explain);
   return () => {
+    host.observer.disconnect();
     host.drawn?.destroy();
     host.root?.remove();
     Object.assign(host, { gone: true, drawn: null, root: null });

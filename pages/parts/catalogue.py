@@ -34,6 +34,10 @@ SAMPLES = {
         "One mistyped cell",
         "Sales by seats, with a zero too many in one row. Generated data.",
     ),
+    "reviews": (
+        "What makes a good review",
+        "Twelve scores for each of 60 restaurants, of which three matter. Generated data.",
+    ),
 }
 
 
@@ -57,6 +61,7 @@ class Example:
     spec: Spec = field(default_factory=Spec)
     race: tuple[Settings, ...] = ALL_METHODS
     page: str = "train.py"
+    view: dict[str, str] = field(default_factory=dict)
 
 
 EXAMPLES = {
@@ -81,7 +86,7 @@ EXAMPLES = {
     "scaling": Example(
         "From ravine to bowl",
         "On the raw column the cost is a narrow ravine, and descent needs over 4,000 steps. Turn "
-        "on Scale the inputs: the ravine becomes a bowl, and about 100 steps go straight down it.",
+        "on Scale the inputs: the ravine becomes a bowl, and about 150 steps go straight down it.",
         settings=Settings("batch", scale=False),
     ),
     "noise": Example(
@@ -106,5 +111,35 @@ EXAMPLES = {
         "error on these rows falls with every degree, but on unseen rows it is lowest at degree 2.",
         sample="prices",
         spec=Spec(degree=12),
+    ),
+    "momentum": Example(
+        "Momentum in the ravine",
+        "Plain descent needs thousands of steps along the floor of the ravine. Momentum keeps "
+        "part of each step for the next, gathers speed, and gets there in under a tenth as many.",
+        race=(Settings("batch", scale=False), Settings("batch", scale=False, optimizer="momentum")),
+        page="compare.py",
+    ),
+    "ridge": Example(
+        "Ridge calms the curve",
+        "The overfitted curve of degree 12 loses its wiggles under a penalty. Drag to weaker and "
+        "the coefficients explode; to stronger and the curve goes flat. The best lies in between.",
+        sample="prices",
+        spec=Spec(degree=12, penalty="ridge"),
+        view={"stage": "Strength"},
+    ),
+    "lasso": Example(
+        "Lasso chooses inputs",
+        "Only food, service and waiting time matter. Drag to stronger: the other nine "
+        "coefficients go to exactly zero before any of these. The diamond's corners are why.",
+        sample="reviews",
+        spec=Spec(penalty="lasso"),
+        view={"stage": "Strength"},
+    ),
+    "huber": Example(
+        "Huber against the outlier",
+        "The mistyped row is still there, but its error is no longer squared, and the slope is "
+        "within 5% of the one without it. Under More settings, set Loss to Squared to compare.",
+        sample="mistyped",
+        spec=Spec(loss="huber"),
     ),
 }

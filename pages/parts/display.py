@@ -27,6 +27,10 @@ def player(content: dict[str, Any], key: str, on_start: Handler, on_pause: Handl
     _mount("Player", content, key, {"start": on_start, "paused": on_pause}, "content")
 
 
+def slider(content: dict[str, Any], key: str, on_release: Handler) -> None:
+    _mount("Slider", content, key, {"strength": on_release}, "content")
+
+
 def _mount(
     kind: str, content: dict[str, Any], key: str, handlers: dict[str, Handler | None], height: Any
 ) -> None:

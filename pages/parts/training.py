@@ -11,11 +11,15 @@ from linreg.base import words
 from linreg.descent.loop import starting_point
 from linreg.descent.run import Run
 from linreg.descent.scaling import standardised
-from linreg.descent.settings import METHODS, Settings
+from linreg.descent.settings import METHODS, OPTIMIZERS, Settings
 from linreg.descent.setup import stable_rate
+from linreg.terms.spec import Spec
 from parts.catalogue import CLASSIC
 from parts.desk import Desk
 from parts.widgets import bounds, button, control
+
+_PENALTIES = {"": "None", "ridge": "Ridge", "lasso": "Lasso", "elastic": "Elastic net"}
+_LOSSES = {"squared": "Squared", "huber": "Huber"}
 
 
 def setting(desk: Desk, widget: Any, name: str, **more: Any) -> None:
@@ -27,8 +31,8 @@ def setting(desk: Desk, widget: Any, name: str, **more: Any) -> None:
     control(widget, declared.label, getattr(desk.settings, name), change, name, **more)
 
 
-def controls(desk: Desk) -> Any:
-    """Returns the place beside the rate where its stable limit belongs."""
+def controls(desk: Desk) -> tuple[Any, Any]:
+    """Returns two places: beside the rate for its stable limit, and among the further settings."""
     settings, optional = desk.settings, partial(st.number_input, value=None)
     setting(desk, st.radio, "method", options=list(METHODS), format_func=METHODS.get, help=None)
     descends, limit = settings.method != "normal", None
@@ -44,6 +48,10 @@ def controls(desk: Desk) -> Any:
     start(settings.start, lambda choice: desk.train_with(start=choice))
     with st.expander("More settings"):
         if descends:
+            _update_rule(desk)
+        _criterion(desk)
+        further = st.container()
+        if descends:
             setting(desk, st.number_input, "decay", step=0.01)
         setting(desk, st.number_input, "seed")
         _typed_start(desk)
@@ -58,7 +66,41 @@ def controls(desk: Desk) -> Any:
             lambda: desk.train_with(**asdict(automatic)),
             disabled=settings == automatic,
         )
-    return limit
+    return limit, further
+
+
+def _update_rule(desk: Desk) -> None:
+    more: dict[str, Any] = {"options": list(OPTIMIZERS), "format_func": OPTIMIZERS.get}
+    if desk.optimum.criterion.lasso and desk.settings.optimizer == "plain":
+        more |= {"disabled": True, "help": "The lasso reaches its zeros by plain steps only."}
+    setting(desk, st.selectbox, "optimizer", **more)
+    if desk.settings.optimizer != "plain":
+        more = {"value": None, "step": 0.05, "placeholder": "automatic"}
+        setting(desk, st.number_input, "momentum", **more)
+
+
+def _criterion(desk: Desk) -> None:
+    def choice(widget: Any, name: str, current: Any, **more: Any) -> None:
+        declared = Spec.declared()[name]
+        more = {"help": declared.help, **bounds(declared), **more}
+        control(widget, declared.label, current, partial(_refit, desk, name), name, **more)
+
+    spec, strength = desk.problem.spec, desk.optimum.criterion.strength
+    options = {"options": list(_PENALTIES), "format_func": _PENALTIES.get}
+    choice(st.selectbox, "penalty", spec.penalty or "", **options)
+    if strength:
+        step, best = words.power_of_ten(strength / 2), f"automatic: {words.number(strength, 3)}"
+        choice(st.number_input, "strength", spec.strength, value=None, step=step, placeholder=best)
+    choice(st.selectbox, "loss", spec.loss, options=list(_LOSSES), format_func=_LOSSES.get)
+
+
+def _refit(desk: Desk, name: str, value: Any) -> None:
+    """One penalty's strength does not suit another."""
+    changes = {name: value} if name != "penalty" else {name: value or None, "strength": None}
+    desk.refit(replace(desk.problem.spec, **changes))
+    if desk.optimum.criterion.lasso and desk.settings.optimizer != "plain":
+        desk.train_with(optimizer="plain", momentum=None)
+        desk.notices.append("The update rule is plain again, as the lasso works with no other.")
 
 
 def start(now: str | tuple[float, ...], change: Callable[[Any], object]) -> None:
@@ -76,13 +118,16 @@ def start(now: str | tuple[float, ...], change: Callable[[Any], object]) -> None
 
 
 def show_limit(desk: Desk, run: Run, place: Any) -> None:
-    """The limit for a rate that is typed in, which automatic scaling may not share."""
+    """The limit for a rate that is typed in, which automatic scaling or momentum may not share."""
     settings, limit = desk.settings, run.stable_rate
-    if run.coordinates.kind == "decorrelated":
-        key = settings.method, settings.batch_size
-        limit = desk.memo("limit", key, lambda: stable_rate(desk.optimum, settings))
-    kind = "Stable limit" if run.steps_per_epoch == 1 else "Safe up to"
-    place.caption(f"{kind}: **{words.number(limit, 3)}**")
+    if settings.learning_rate is None and (
+        run.coordinates.kind == "decorrelated" or settings.optimizer == "momentum"
+    ):
+        key = run.optimum, replace(settings, epochs=None, start="zeros")
+        limit = desk.memo("limit", key, lambda: stable_rate(run.optimum, settings))
+    if limit:
+        kind = "Stable limit" if run.limit_is_exact else "Safe up to"
+        place.caption(f"{kind}: **{words.number(limit, 3)}**")
 
 
 def _typed_start(desk: Desk) -> None:

@@ -9,11 +9,13 @@ import streamlit as st
 
 from linreg import InputError
 from linreg.base import words
+from linreg.checks.holdout import Holdout
 from linreg.descent.jobs import Job
 from linreg.descent.run import Run
 from linreg.figures.fit import FitView, default_along, fit_view
 from linreg.figures.landscape import Landscape, default_axes
 from linreg.figures.playback import Clock, playback
+from linreg.solving.problem import Problem
 from parts import display, links
 from parts.state import session
 from parts.widgets import control, markdown
@@ -33,7 +35,9 @@ class Angle:
 def name_subject() -> None:
     desk = session().desk
     inputs = words.listing(list(desk.problem.design.inputs), 2)
-    st.caption(markdown(f"{desk.origin.name} · {desk.problem.spec.target} from {inputs}"))
+    spec = desk.problem.spec
+    criteria = f", with {words.listing(spec.criteria())}" if spec.criteria() else ""
+    st.caption(markdown(f"{desk.origin.name} · {spec.target} from {inputs}{criteria}"))
 
 
 def share_link() -> None:
@@ -59,9 +63,8 @@ def switch(label: str, name: str, **more: Any) -> bool:
     return choose(st.toggle, label, name, [False, True], **more)
 
 
-def choose_angle() -> Angle:
+def choose_angle(problem: Problem) -> Angle:
     """Asks only where the model leaves a choice."""
-    problem = session().desk.problem
     inputs, names = [v.name for v in problem.design.active_inputs], problem.design.parameter_names
     along, axes = default_along(problem), default_axes(problem)
     if len(names) <= 2:
@@ -73,6 +76,17 @@ def choose_angle() -> Angle:
         rest = [name for name in (names[axes[1]], *names) if name != across]
         up = choose(st.selectbox, "Cost up", "up", rest)
     return Angle(along, (names.index(across), names.index(up)))
+
+
+def held_out_job(holdout: Holdout) -> Job:
+    """Train's job on the rows that are not held out. It takes the place of the one on all rows."""
+    jobs, settings = session().jobs, (session().desk.settings,)
+    job = jobs.get("train")
+    if not job or job.optimum is not holdout.optimum or job.settings != settings:
+        if job:
+            job.stop()
+        job = jobs["train"] = Job(holdout.optimum, settings)
+    return job
 
 
 def watch(job: Job, show: Callable[[list[Run], bool], None]) -> None:
@@ -103,14 +117,19 @@ def progress(page: str, job: Job, live: bool) -> None:
 
 
 def stage(
-    job: Job, runs: list[Run], angle: Angle, clock: Clock = "updates"
+    job: Job,
+    runs: list[Run],
+    angle: Angle,
+    clock: Clock = "updates",
+    holdout: Holdout | None = None,
 ) -> tuple[FitView, Landscape, dict[str, Any]]:
     desk = session().desk
 
     def make() -> tuple[FitView, Landscape, dict[str, Any]]:
-        fit = fit_view(desk.problem, angle.along, by_level=len(job.settings) == 1)
+        fit = fit_view(job.optimum.problem, angle.along, by_level=len(job.settings) == 1)
         landscape = Landscape(runs[0], angle.axes)
-        return fit, landscape, playback(runs, fit, landscape, clock) | {"id": job.id + clock}
+        content = playback(runs, fit, landscape, clock, holdout=holdout)
+        return fit, landscape, content | {"id": job.id + clock}
 
     return desk.memo(
         "stage", (job.id, len(runs), runs[-1].steps[-1], runs[-1].status, angle, clock), make

@@ -139,7 +139,7 @@ def test_divergence_is_fixed_in_one_click_and_digits_are_kept(visit):
     expect(page.get_by_text("Diverged after")).to_be_visible()
     to_the_end(page)
     assert "NaN" not in page.locator("body").inner_text()
-    page.get_by_role("button", name="Use α").click()
+    page.get_by_role("button", name="Use automatic settings").click()
     expect(page.get_by_text("Converged after")).to_be_visible()
 
 
@@ -152,7 +152,7 @@ def test_a_long_run_streams_and_can_be_stopped(visit):
     total = re.search(r"of [\d,]+ ", page.locator(".readout").inner_text())[0]
     expect(page.locator(".readout")).not_to_contain_text(total)
     stop.click()
-    expect(page.get_by_text("Stopped short")).to_be_visible()
+    expect(page.get_by_text("You stopped it short")).to_be_visible()
     expect(page.get_by_role("button", name="Run again")).to_be_visible()
 
 
@@ -222,3 +222,21 @@ def test_keys_zoom_turn_and_move_the_start_of_the_race_alone(visit):
     go(page, "Train")
     page.get_by_label("Position").fill("0")
     expect(page.locator(".theta dd")).to_have_text(["0.000000", "0.000000"])
+
+
+def test_dragging_the_strength_moves_the_views_and_letting_go_sets_it(visit):
+    page = visit("/examples")
+    page.get_by_role("button", name="Lasso chooses inputs").click()
+    page.wait_for_selector("[data-view=held] .main-svg")
+    canvas = page.locator("[data-view=contour] .stage > canvas")
+    before = canvas.evaluate("canvas => canvas.toDataURL()")
+    box = page.get_by_label("Slide the strength").bounding_box()
+    page.mouse.move(box["x"] + 0.6 * box["width"], box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.87 * box["width"], box["y"], steps=4)
+    expect(page.locator(".readout")).to_contain_text("3 of 12 terms left")
+    assert canvas.evaluate("canvas => canvas.toDataURL()") != before
+    expect(page.get_by_role("button", name="Use the best strength")).to_have_count(0)
+    page.mouse.up()
+    expect(page.get_by_role("button", name="Use the best strength")).to_be_visible()
+    expect(page.locator(".readout")).to_contain_text("3 of 12 terms left")

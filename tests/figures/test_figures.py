@@ -149,3 +149,28 @@ def test_the_table_keeps_the_textbooks_work_apart(optimum_of):
     )
     assert list(table["rows touched by the textbook"]) == ["9,700", "9,700", "97"]
     assert list(table["updates"]) == ["100", "9,700", "1"]
+
+
+def test_the_sweep_rings_its_best_rate(optimum_of):
+    table, _, stable = comparison.sweep(optimum_of(DATA / "cities.csv"), Settings("batch"))
+    ring = checks.sweep(table, stable, "limit", theme.BLUE)["data"][-1]
+    assert ring["x"] == pytest.approx([1], abs=0.2)
+
+
+def test_the_variance_reduced_phase_is_shaded(optimum_of):
+    optimum = optimum_of(DATA / "cities.csv")
+    began = train(optimum, Settings("sgd")).variance_reduced_from
+    shapes = played(optimum, Settings("sgd"))["views"]["curve"]["figure"]["layout"]["shapes"]
+    assert shapes[-1]["x0"] == pytest.approx(began, rel=0.05)
+    assert (
+        "Shaded" not in played(optimum, Settings("sgd", 0.01, epochs=5))["views"]["curve"]["note"]
+    )
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("spec", [{"loss": "huber"}, {"penalty": "elastic", "strength": 0.5}])
+def test_the_surface_is_the_cost_that_is_minimised(optimum_of, spec, intercept):
+    optimum = optimum_of(DATA / "mistyped.csv", intercept=intercept, **spec)
+    run = played(optimum, Settings("batch"))["runs"][0]
+    np.testing.assert_allclose(run["surface"][2], run["curve"][1], rtol=1e-8)
+    assert run["curve"][1][-1] == pytest.approx(optimum.cost)

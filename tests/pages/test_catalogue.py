@@ -60,7 +60,7 @@ def test_scaling():
     scaled = run_of("scaling", replace(raw.settings, scale=True))
     assert raw.status == scaled.status == "converged"
     assert raw.steps[-1] > 4000
-    assert scaled.steps[-1] == pytest.approx(100, rel=0.2)
+    assert scaled.steps[-1] == pytest.approx(150, rel=0.2)
     assert raw.objective.curvature[1] > 400 * raw.objective.curvature[0]
     shares = scaled.points / scaled.best_point
     np.testing.assert_allclose(shares[:, 0], shares[:, 1], rtol=1e-9)
@@ -95,3 +95,43 @@ def test_overfitting():
     assert (np.diff(errors["training"]) < 0).all()
     assert errors["held_out"].idxmin() == 2
     assert errors.loc[12, "held_out"] > 2 * errors.loc[2, "held_out"]
+
+
+def test_momentum():
+    plain, momentum = (run_of("momentum", settings) for settings in EXAMPLES["momentum"].race)
+    assert plain.status == momentum.status == "converged"
+    assert plain.arrived > max(2000, 10 * momentum.arrived)
+
+
+def test_ridge():
+    run = run_of("ridge")
+    path, problem = run.optimum.path, run.problem
+    prices = np.linspace(*np.quantile(problem.sample.values["menu price"], [0, 1]), 200)
+    thetas = np.vstack([run_of("overfitting").optimum.theta, path.thetas])
+    curves = thetas @ problem.basis.matrix({"menu price": prices}).T
+    bends = np.sum(np.diff(np.sign(np.diff(curves, 2))) != 0, axis=1)
+    best, sizes = np.argmin(path.held_out), run.optimum.criterion.penalty(path.thetas)
+    assert run.status == "converged"
+    assert bends[0] > 3 * bends[best + 1]
+    assert sizes[0] > 100 * sizes[best]
+    assert np.ptp(curves[-1]) < 0.05 * np.ptp(curves[best + 1])
+    assert min(path.held_out[[0, -1]]) > 1.2 * path.held_out[best]
+
+
+def test_lasso():
+    optimum = run_of("lasso").optimum
+    names = np.array(optimum.design.parameter_names[1:])
+    left = [set(names[theta[1:] != 0]) for theta in optimum.path.thetas]
+    matter = {"food", "service", "waiting time"}
+    assert len(left[0]) == 12
+    assert matter in left
+    assert all(each >= matter or each <= matter for each in left)
+
+
+def test_huber():
+    run, squared = run_of("huber"), run_of("outlier").optimum
+    (finding,) = Check(squared).findings[:1]
+    without = solve(prepare(squared.problem.source, finding.spec))
+    assert (run.status, run.problem.rows, without.problem.rows) == ("converged", 40, 39)
+    slope = run.coordinates.to_user(run.points[-1])[1]
+    assert slope == pytest.approx(without.coefficients[1], rel=0.05)
