@@ -7,7 +7,7 @@ import pandas as pd
 
 from linreg.base import words
 from linreg.base.values import Array
-from linreg.descent.gradient import ADAM_BETA2, ADAM_EPSILON, ANCHOR, SQUARES, VELOCITY
+from linreg.descent.gradient import ADAM_BETA2, ADAM_EPSILON
 from linreg.descent.loop import epoch_seed
 from linreg.descent.run import Run
 from linreg.descent.scattering import shuffled
@@ -90,7 +90,7 @@ def _gradient(run: Run, at: int, rows: Block | None) -> tuple[Array, str]:
     if share < 1:
         text.append(f"This batch is short, so it counts {words.number(share, 3)} times.")
     if run.variance_reduced_from is not None and done >= run.variance_reduced_from:
-        anchor = run.states[at, ANCHOR] if done % run.steps_per_epoch else before
+        anchor = run.states.anchor[at] if done % run.steps_per_epoch else before
         gradient += whole.loss_gradient(anchor) - share * batch.loss_gradient(anchor)
         text.append(
             "To reduce its variance, the same mean at the epoch's first θ is taken away, and the "
@@ -108,17 +108,17 @@ def _update(run: Run, at: int, gradient: Array, rate: float) -> tuple[dict[str, 
         formula = f"θ after = θ before − α × gradient, with {alpha}"
         return {"α × gradient": rate * gradient}, formula
     age = int(run.ages[at + 1] - (run.steps[at + 1] - run.steps[at]))
-    state = run.states[at] if age else np.zeros_like(run.states[at])
+    velocity, squares = run.states.velocity[at], run.states.squares[at]
+    if not age:
+        velocity = squares = np.zeros_like(gradient)
     if run.settings.optimizer == "momentum":
-        v = beta * state[VELOCITY] + gradient
-        return {"v before": state[VELOCITY], "v": v, "α × v": rate * v}, (
+        v = beta * velocity + gradient
+        return {"v before": velocity, "v": v, "α × v": rate * v}, (
             "v = β × v before + gradient, and θ after = θ before − α × v, "
             f"with {alpha} and β = {words.number(beta, 6)}"
         )
-    m = (beta * state[VELOCITY] + (1 - beta) * gradient) / (1 - beta ** (age + 1))
-    v = (ADAM_BETA2 * state[SQUARES] + (1 - ADAM_BETA2) * gradient**2) / (
-        1 - ADAM_BETA2 ** (age + 1)
-    )
+    m = (beta * velocity + (1 - beta) * gradient) / (1 - beta ** (age + 1))
+    v = (ADAM_BETA2 * squares + (1 - ADAM_BETA2) * gradient**2) / (1 - ADAM_BETA2 ** (age + 1))
     return {"m̂": m, "√v̂": np.sqrt(v), "α × m̂ / (√v̂ + ε)": rate * m / (np.sqrt(v) + ADAM_EPSILON)}, (
         f"θ after = θ before − α × m̂ / (√v̂ + ε), with {alpha}. Here m̂ and v̂ are running means of "
         f"the gradient and its square over {words.count(age + 1, 'step')}, with "

@@ -24,8 +24,6 @@ from linreg.solving.criterion import LEAST_SQUARES, Criterion
 
 PLAIN, MOMENTUM, ADAM = range(3)
 ADAM_BETA2, ADAM_EPSILON = 0.999, 1e-8
-STATE = THETA, VELOCITY, SQUARES, ANCHOR, AT_ANCHOR, GRADIENT = range(6)
-"""The rows of a descent's state."""
 ROWS_AHEAD = 8
 RESIDUALS_AT_ONCE = 1_000_000
 
@@ -85,6 +83,18 @@ class Objective:
         hessian = LinearOperator((n, n), hessian_times, dtype=float)
         start = np.random.default_rng(0).normal(size=n)
         return 0.0, float(eigsh(hessian, 1, v0=start, ncv=10, tol=1e-2)[0][0])
+
+
+class State(NamedTuple):
+    """All that one step hands to the next. Stacked along a first axis, it is a path."""
+
+    theta: Array
+    velocity: Array
+    """Momentum's v, or Adam's running mean of the gradient…"""
+    squares: Array
+    """…and of its square."""
+    anchor: Array
+    """The epoch's first θ, once variance is being reduced."""
 
 
 class Rule(NamedTuple):
@@ -165,29 +175,47 @@ def shrink(theta: Array, lasso: Array, rate: float) -> None:
         theta[j] -= slope(theta[j], rate * lasso[j])
 
 
-@compiled
 def descend(
     rows: Array,
     whole: Array,
-    state: Array,
+    start: State,
     age: int,
     rates: Array,
     rule: Rule,
     batches: Batches,
     marks: NDArray[np.int64],
-    recorded: Array,
-    order: NDArray[np.uint32],
-) -> None:
+) -> State:
     """An update for each batch of the rows, and an epoch for each rate.
 
-    Changes `state`, whose running means have seen `age` updates, and copies it to `recorded` after
-    each update whose number is in `marks`. `order` is room for the order of the rows.
+    The running means at the start have seen `age` updates. Returns the state after each update
+    whose number is in `marks`.
+    """
+    n = len(start.theta)
+    state, path = State(*map(_aligned, start)), State(*(np.zeros((len(marks), n)) for _ in start))
+    room = _aligned(np.zeros(n)), _aligned(np.zeros(n)), np.empty(len(rows), np.uint32)
+    _descend(rows, whole, state, age, rates, rule, batches, marks, path, *room)
+    return path
 
-    Variance reduction (Johnson and Zhang's SVRG) anchors each epoch at its first θ. It takes the
+
+@compiled
+def _descend(
+    rows: Array,
+    whole: Array,
+    state: State,
+    age: int,
+    rates: Array,
+    rule: Rule,
+    batches: Batches,
+    marks: NDArray[np.int64],
+    path: State,
+    gradient: Array,
+    at_anchor: Array,
+    order: NDArray[np.uint32],
+) -> None:
+    """Variance reduction (Johnson and Zhang's SVRG) anchors each epoch at its first θ. It takes the
     batch's gradient there away, and adds the gradient there over the objective's `whole` rows.
     """
-    theta, velocity, squares, anchor = state[THETA], state[VELOCITY], state[SQUARES], state[ANCHOR]
-    gradient, at_anchor = state[GRADIENT], state[AT_ANCHOR]
+    theta, velocity, squares, anchor = state
     optimizer, beta, threshold, penalised, ridge, lasso, variance_reduced = rule
     count, n = len(rows), len(theta)
     textbook = optimizer == PLAIN and threshold == np.inf and not (variance_reduced or penalised)
@@ -217,7 +245,9 @@ def descend(
                     if prefetching and i + ROWS_AHEAD < count:
                         prefetch_row(rows, order[i + ROWS_AHEAD])
                     row = rows[order[i]]
-                    error = slope(residual(row, theta), threshold)
+                    error = residual(row, theta)
+                    if not textbook:
+                        error = slope(error, threshold)
                     if variance_reduced:
                         error -= slope(residual(row, anchor), threshold)
                     add(gradient, share * error, row)
@@ -231,11 +261,19 @@ def descend(
                     shrink(theta, lasso, rate)
             updates += 1
             if marked < len(marks) and marks[marked] == updates:
-                for k in range(len(state)):
-                    for j in range(n):
-                        recorded[marked, k, j] = state[k, j]
+                for j in range(n):
+                    path.theta[marked, j], path.anchor[marked, j] = theta[j], anchor[j]
+                    path.velocity[marked, j], path.squares[marked, j] = velocity[j], squares[j]
                 marked += 1
 
 
 # It allocates nothing, and counting references to each row would cost half as much as the step.
-descend.targetoptions["_nrt"] = False
+_descend.targetoptions["_nrt"] = False
+
+
+def _aligned(vector: Array) -> Array:
+    """A copy that begins on a cache line, so that no vector store is split between two."""
+    room = np.empty(len(vector) + 8)
+    copy = room[-room.ctypes.data % 64 // 8 :][: len(vector)]
+    copy[:] = vector
+    return copy

@@ -15,18 +15,7 @@ from numpy.typing import NDArray
 
 from linreg.base.errors import InputError
 from linreg.base.values import Array
-from linreg.descent.gradient import (
-    ADAM,
-    MOMENTUM,
-    PLAIN,
-    SQUARES,
-    STATE,
-    THETA,
-    VELOCITY,
-    Batches,
-    Rule,
-    descend,
-)
+from linreg.descent.gradient import ADAM, MOMENTUM, PLAIN, Batches, Rule, State, descend
 from linreg.descent.rates import stable_limit
 from linreg.descent.run import Run
 from linreg.descent.scaling import Coordinates, standardised
@@ -52,7 +41,7 @@ class _Stretch(NamedTuple):
     """Some consecutive points of the path; `Run` says what each field is."""
 
     steps: NDArray[np.int64]
-    states: Array
+    states: State
     ages: NDArray[np.int64]
     costs: Array
     rates: Array
@@ -98,16 +87,16 @@ class Descent:
 
     def snapshot(self) -> Run:
         setup = self.setup
-        path = zip(*self._path[:], strict=True)
-        steps, states, ages, costs, rates, seconds = map(np.concatenate, path)
+        steps, states, *others = zip(*self._path[:], strict=True)
+        ages, costs, rates, seconds = map(np.concatenate, others)
         return Run(
             settings=self.settings,
             optimum=setup.optimum,
             coordinates=setup.coordinates,
             objective=setup.objective,
             status=self._status,
-            steps=steps,
-            states=states,
+            steps=np.concatenate(steps),
+            states=State(*map(np.concatenate, zip(*states, strict=True))),
             ages=ages,
             costs=costs,
             rates=rates,
@@ -136,7 +125,7 @@ class Descent:
             length = min(1 + epoch // 16, longest_round, limit - epoch)
             if epoch:
                 last = self._path[-1]
-                self._schedule.review(int(last.steps[-1]), last.states[-1, THETA], self._cost)
+                self._schedule.review(int(last.steps[-1]), last.states.theta[-1], self._cost)
             rates = self._schedule.rate / (1 + settings.decay * np.arange(epoch, epoch + length))
             for shard in setup.epoch():
                 if not self._descend(shard, rates, epoch_seed(settings.seed, epoch)):
@@ -155,13 +144,14 @@ class Descent:
     def _descend(self, shard: Array, rates: Array, seed: int) -> bool:
         """An epoch on the shard for each rate, added to the path. False if the cost ran away."""
         setup, schedule, objective = self.setup, self._schedule, self.setup.objective
-        done, state = int(self._path[-1].steps[-1]), self._path[-1].states[-1].copy()
+        done = int(self._path[-1].steps[-1])
+        state = State(*(each[-1] for each in self._path[-1].states))
+        ones, zeros = np.ones_like(state.theta), np.zeros_like(state.theta)
         if not (age := done - schedule.restarted):
-            state[[VELOCITY, SQUARES]] = 0
+            state = state._replace(velocity=zeros, squares=zeros)
         batch_size = setup.batch_size if setup.buffer else len(shard)
         per_epoch = -(-len(shard) // batch_size)
         marks = self._marks(done, per_epoch * len(rates))
-        ones = np.ones(state.shape[1])
         rule = Rule(
             RULES[self.settings.optimizer],
             schedule.beta,
@@ -174,11 +164,9 @@ class Descent:
         even = self.settings.learning_rate is None
         neighbours = run_length(*shard.shape) if setup.in_batches else len(shard)
         batches = Batches(batch_size, even, neighbours, seed)
-        new = np.empty((len(marks), *state.shape))
-        order = np.empty(len(shard), np.uint32)
-        descend(shard, objective.rows, state, age, rates, rule, batches, marks, new, order)
+        new = descend(shard, objective.rows, state, age, rates, rule, batches, marks)
         with np.errstate(over="ignore", invalid="ignore"):
-            costs = objective.cost(new[:, THETA])
+            costs = objective.cost(new.theta)
         used = rates[(marks - 1) // per_epoch]
         # Adam's steps are no longer than about α, so it can come back from any finite height.
         ceiling = 1e250 if self.settings.optimizer == "adam" else RUNAWAY * self._ordinary_cost
@@ -190,8 +178,10 @@ class Descent:
         if end:
             now = time.perf_counter() - self._started
             times = np.interp(marks, [0, marks[-1]], [self._path[-1].seconds[-1], now])
-            fields = done + marks, new, age + marks, costs, used, times
-            self._path.append(_Stretch(*(field[:end] for field in fields)))
+            marks, new = marks[:end], State(*(each[:end] for each in new))
+            self._path.append(
+                _Stretch(done + marks, new, age + marks, costs[:end], used[:end], times[:end])
+            )
         return not ran_away.any()
 
     def _marks(self, done: int, updates: int) -> NDArray[np.int64]:
@@ -212,20 +202,19 @@ class Descent:
         return replace(self.snapshot(), status="exact", seconds=np.zeros(2), arrived=1)
 
     def _at_rest(self, point: Array, step: int) -> _Stretch:
-        state, steps = np.zeros((1, len(STATE), len(point))), np.array([step])
-        state[0, THETA] = point
+        state, steps = State(point[None], *np.zeros((3, 1, len(point)))), np.array([step])
         cost, seconds = self.setup.objective.cost(point[None]), np.array([self.setup.seconds])
         return _Stretch(steps, state, steps, cost, np.zeros(1), seconds)
 
     def _arrival(self) -> int | None:
         for stretch in self._path if self._status != "diverged" else []:
-            if (met := self._rule.is_met(stretch.states[:, THETA], stretch.costs)).any():
+            if (met := self._rule.is_met(stretch.states.theta, stretch.costs)).any():
                 return int(stretch.steps[met][0])
         return None
 
     def _is_there(self) -> bool:
         last = self._path[-1]
-        return bool(self._rule.is_met(last.states[-1:, THETA], last.costs[-1:])[0])
+        return bool(self._rule.is_met(last.states.theta[-1:], last.costs[-1:])[0])
 
     @property
     def _cost(self) -> float:

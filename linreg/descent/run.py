@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.base.values import Array
-from linreg.descent.gradient import THETA, Objective
+from linreg.descent.gradient import Objective, State
 from linreg.descent.scaling import DECORRELATE_FROM_CONDITION, Coordinates
 from linreg.descent.settings import Settings, Status
 from linreg.solving.optimum import Optimum
@@ -24,10 +24,9 @@ class Run:
     status: Status
     steps: NDArray[np.int64]
     """How many updates had been made at each point."""
-    states: Array
-    """The point, the update rule's running means and the anchor, as `descend` keeps them."""
+    states: State
     ages: NDArray[np.int64]
-    """How many updates those running means had seen."""
+    """How many updates the running means had seen."""
     costs: Array
     rates: Array
     """The learning rate of the update that led to each point; 0 at the start."""
@@ -58,7 +57,7 @@ class Run:
 
     @property
     def points(self) -> Array:
-        return self.states[:, THETA]
+        return self.states.theta
 
     @property
     def steps_per_epoch(self) -> int:
@@ -109,11 +108,6 @@ class Run:
             flattest, steepest = self.objective.curvature
             hopeless = hopeless or steepest > DECORRELATE_FROM_CONDITION * flattest
         return Settings(seed=kept.seed) if hopeless else automatic
-
-    @property
-    def suggested_rate(self) -> float:
-        """A round rate well inside the stable one."""
-        return float(f"{(self.stable_rate or self.rates[-1]) / 2.5:.1g}")
 
 
 def _root_mean_square(values: Array) -> float:

@@ -83,17 +83,20 @@ class StoppingRule:
         exact = to_user(best)
         digits = (np.abs(to_user(points) - exact) <= TOLERANCE * np.abs(exact)).all(axis=1)
         near = nearness(self._problem)
-        negligible = min(near, NEGLIGIBLE * spread + self._rounding + self._doubt)
-        same = (gaps <= near) & digits
+        rounding = NEGLIGIBLE * spread + self._rounding
+        same = (gaps <= near) & (digits | (gaps <= rounding + self._doubt))
         if bowl.criterion.loss == "huber":
-            gaps[~same] = [self._slope_gap(point, best) for point in points[~same]]
-        return same | (gaps <= negligible)
+            same[~same] = [self._on_floor(point, best, near, rounding) for point in points[~same]]
+        return same
 
-    def _slope_gap(self, point: Array, best: Array) -> float:
+    def _on_floor(self, point: Array, best: Array, near: float, rounding: float) -> bool:
         """Huber's cost can have a flat floor, all over which each row's slope is the same."""
         objective = self._setup.objective
         slopes = objective.criterion.slope(objective.residuals(np.array([point, best])))
-        return float(np.sqrt(np.mean((slopes[0] - slopes[1]) ** 2)))
+        if np.sqrt(np.mean((slopes[0] - slopes[1]) ** 2)) > near:
+            return False
+        own, exact = np.linalg.norm(slopes @ objective.rows[:, :-1] / slopes.shape[1], axis=1)
+        return bool(own <= exact + rounding * np.sqrt(self._setup.bowl.curvature[0]))
 
     @cached_property
     def _doubt(self) -> float:

@@ -50,12 +50,9 @@ def test_the_classic_run(table, request, optimum_of):
 @pytest.mark.parametrize("method", ["normal", *DESCENTS])
 def test_the_courses_houses_need_no_settings(shared, method):
     model = linreg.fit(shared / "course" / "ex1data2.txt", method=method)
-    if method == "normal":
-        expected = [89597.91, 139.2107, -8738.02]
-        assert [model.intercept, *model.coefficients] == pytest.approx(expected, rel=1e-6)
-    else:
-        assert model.status == "converged"
-        assert model.cost == pytest.approx(2043280050.6028, rel=1e-9 if method == "batch" else 1e-4)
+    assert model.status == ("exact" if method == "normal" else "converged")
+    expected = [89597.91, 139.2107, -8738.02]
+    assert [model.intercept, *model.coefficients] == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize("method", DESCENTS)
@@ -75,7 +72,7 @@ def test_awkward_raw_tables_converge_with_no_settings(method, seed):
         / 2
     )
     assert model.status == "converged"
-    assert cost <= best_cost(table, names, "y") * (1 + (2e-9 if method == "batch" else 1e-4))
+    assert cost <= best_cost(table, names, "y") * (1 + 2e-9)
 
 
 @pytest.mark.parametrize("method", DESCENTS)
@@ -158,10 +155,6 @@ def test_divergence_stops_early_keeps_its_path_and_explains(optimum_of):
     assert 1 < len(run.steps) < 10
     assert np.isfinite(run.points).all()
     assert "stable limit of 2.67e-5" in outcome(run)[1]
-    assert (
-        train(run.optimum, replace(run.settings, learning_rate=run.suggested_rate)).status
-        == "stopped"
-    )
 
 
 @pytest.mark.parametrize("method", DESCENTS)
