@@ -85,7 +85,7 @@ def _gradient(run: Run, at: int, rows: Block | None) -> tuple[Array, str]:
         f"The gradient is the {mean} of (prediction − actual) × input over {over}, on the "
         f"{run.coordinates.kind} columns."
     ]
-    if whole.criterion.loss == "huber":
+    if whole.criterion.threshold:
         text.append(f"No error counts for more than ±{words.number(whole.criterion.threshold)}.")
     if share < 1:
         text.append(f"This batch is short, so it counts {words.number(share, 3)} times.")

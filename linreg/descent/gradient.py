@@ -7,7 +7,7 @@
 """
 
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,13 +19,13 @@ from linreg.base.compiling import compiled, prefetch_row
 from linreg.base.threads import blas_for
 from linreg.base.values import Array
 from linreg.descent.scattering import shuffle
-from linreg.descent.slices import Slice, slice_of
 from linreg.solving.criterion import LEAST_SQUARES, Criterion
 
 PLAIN, MOMENTUM, ADAM = range(3)
 ADAM_BETA2, ADAM_EPSILON = 0.999, 1e-8
 ROWS_AHEAD = 8
 RESIDUALS_AT_ONCE = 1_000_000
+SLICE_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +63,22 @@ class Objective:
         """Of all but the lasso's term, which has a corner and is left to `shrink`."""
         return self.loss_gradient(point) + self.ridge * point
 
-    def slice(self, through: Array, axes: tuple[int, int]) -> Slice:
-        """The cost of moving two parameters away from a point while the others stay."""
-        return slice_of(self, through, axes)
+    def slice(self, through: Array, axes: tuple[int, int]) -> "Slice":
+        """The cost of moving two parameters away from a point while the others stay.
+
+        It is exact, but that Huber's loss on many rows takes its bend from a sample of them.
+        """
+        pair, still = list(axes), np.zeros(2)
+        rows = np.column_stack([self.rows[:, pair], -self.residuals(through)])
+        if self.criterion.loss == "squared":
+            factor = np.linalg.qr(rows, mode="r")
+            rows = factor * np.sqrt(len(factor) / len(rows))
+        ridge, lasso = (np.full(len(through), each)[pair] for each in (self.ridge, self.lasso))
+        # Real rows are held in a random order, so the first are a sample.
+        plane = replace(self, rows=rows[:SLICE_ROWS].copy(), ridge=ridge, lasso=lasso)
+        level = self.cost(through) - plane.loss(still) - plane.penalty(through[pair])
+        tilt = self.loss_gradient(through)[pair] - plane.loss_gradient(still)
+        return Slice(plane, through[pair], float(level), tilt)
 
     @cached_property
     def curvature(self) -> tuple[float, float]:
@@ -83,6 +96,22 @@ class Objective:
         hessian = LinearOperator((n, n), hessian_times, dtype=float)
         start = np.random.default_rng(0).normal(size=n)
         return 0.0, float(eigsh(hessian, 1, v0=start, ncv=10, tol=1e-2)[0][0])
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """The cost on a plane through one point, cheap enough to work out on a whole grid."""
+
+    plane: Objective
+    centre: Array
+    level: float
+    """What `plane` lacks of the true cost at the centre…"""
+    tilt: Array
+    """…and of the true gradient."""
+
+    def cost(self, moves: Array) -> Array:
+        penalty = self.plane.penalty(self.centre + moves)
+        return self.plane.loss(moves) + penalty + self.level + moves @ self.tilt
 
 
 class State(NamedTuple):

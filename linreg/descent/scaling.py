@@ -93,7 +93,7 @@ class Coordinates:
         if first:
             point[..., 0] -= theta[..., 1:] @ (origin[:-1] - self.shift) - origin[-1]
         point[..., first:] /= self.scale
-        return point if self.mix is None else np.linalg.solve(self.mix, point.T).T
+        return point if self.mix is None else np.linalg.solve(self.mix, point.T).T.astype(float)
 
     def to_user(self, points: Array) -> Array:
         """Points, along the last axis, as the intercept and coefficients in the user's units."""

@@ -33,7 +33,7 @@ class Setup:
         self.batch_size = min(sizes.get(settings.method, problem.rows), problem.rows)
         self.in_batches = self.batch_size < problem.rows
         huber = criterion.loss == "huber"
-        self.threshold = float(criterion.threshold) if huber else math.inf
+        self.threshold = criterion.threshold or math.inf
         self.quadratic = not self.in_batches and not huber
         """Whether every step sees the same quadratic cost."""
         self.buffer, real_rows = None, huber or problem.summary is None
