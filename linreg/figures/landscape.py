@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from linreg.base.values import Array
-from linreg.descent.gradient import Objective
+from linreg.descent.gradient import Objective, Slice
 from linreg.descent.run import Run
-from linreg.descent.slices import Slice
 from linreg.figures import theme
 from linreg.figures.theme import Figure
 from linreg.solving.problem import Problem
