@@ -15,7 +15,6 @@ from linreg.checks.inference import inflation
 from linreg.checks.sample import SampleFit
 from linreg.checks.shape import HeldOut
 from linreg.checks.spread import bins_of, most_uneven
-from linreg.reading import Table
 from linreg.solving.optimum import Optimum
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
@@ -26,6 +25,8 @@ SIGNIFICANT = 0.001
 MOST_OF_A_KIND = 3
 UNEVEN_FROM_RATIO = 1.75
 IMPOSSIBLE_FROM_SHARE = 0.01
+HUBER_UP_TO_CELLS = 20_000_000
+"""Trying the Huber loss takes a fit for each fold, with the rows in memory."""
 MAY_COST_ACCURACY = ("disguise", "collinear", "impossible")
 
 
@@ -77,9 +78,8 @@ def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]
     matrix, _, missed = residuals(optimum, block)
     directions = optimum.problem.basis.directions_to_user(solution.inverse_factor)[first:]
     estimates, found = optimum.coefficients[first:], {}
-    # Huber's fit needs the rows in memory, and is for plain least squares only.
-    plain = isinstance(optimum.problem.source, Table) and not spec.criteria()
-    resist = [Fix("Use the Huber loss", replace(spec, loss="huber"))] if plain else []
+    possible = optimum.problem.rows * len(design.kept) <= HUBER_UP_TO_CELLS and not spec.criteria()
+    resist = [Fix("Use the Huber loss", replace(spec, loss="huber"))] if possible else []
     for row, facts in worst.iterrows():
         at = block.index.get_loc(row)
         moves = (
