@@ -51,11 +51,10 @@ def show_strength() -> None:
     def set_strength(strength: float | None) -> None:
         desk.refit(replace(desk.problem.spec, strength=strength))
 
-    if desk.problem.spec.strength is None:
-        heading.caption("This strength has the lowest held-out error. Drag to try others.")
-    else:
-        with heading:
-            button("Use the best strength", set_strength, None)
+    with heading:
+        automatic = desk.problem.spec.strength is None
+        button("Use the best strength", set_strength, None, disabled=automatic)
+        st.caption("The best has the lowest held-out error. Drag to try others.")
     content = desk.memo(
         "strength",
         angle.along,

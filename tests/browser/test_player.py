@@ -236,7 +236,7 @@ def test_dragging_the_strength_moves_the_views_and_letting_go_sets_it(visit):
     page.mouse.move(box["x"] + 0.87 * box["width"], box["y"], steps=4)
     expect(page.locator(".readout")).to_contain_text("3 of 12 terms left")
     assert canvas.evaluate("canvas => canvas.toDataURL()") != before
-    expect(page.get_by_role("button", name="Use the best strength")).to_have_count(0)
+    expect(page.get_by_role("button", name="Use the best strength")).to_be_disabled()
     page.mouse.up()
-    expect(page.get_by_role("button", name="Use the best strength")).to_be_visible()
+    expect(page.get_by_role("button", name="Use the best strength")).to_be_enabled()
     expect(page.locator(".readout")).to_contain_text("3 of 12 terms left")
