@@ -51,7 +51,9 @@ def hold_out(check: Check) -> Holdout:
     try:
         optimum = solve(prepare(problem.source, spec, executor=problem.selection.executor))
     except InputError:
-        raise InputError("No rows can be held out: the rest are too few or too alike to fit.") from None
+        raise InputError(
+            "No rows can be held out: the rest are too few or too alike to fit."
+        ) from None
     most = max(MAX_CELLS // len(problem.design.kept), 1_000)
     unseen = problem.take(np.random.default_rng(0).permutation(held)[:most])
     values = dict(unseen.values)
