@@ -28,6 +28,7 @@ from linreg.reading import (
 from linreg.rows.cluster import Cluster
 from linreg.rows.partitions import DaskSource, is_dask_frame
 from linreg.rows.selection import Executor
+from linreg.search import Step, improved, search
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.terms.spec import Spec
@@ -159,7 +160,17 @@ def _solved(table: Any, options: Mapping[str, Any], *, exact: bool) -> Optimum:
         source = open_source(table, reading, progress=surveying)
     if progress:
         executor = partial(_reporting, executor, progress)
-    return solve(prepare(source, spec, exact=exact, executor=executor))
+    if not spec.auto or spec.searched:
+        return solve(prepare(source, spec, exact=exact, executor=executor))
+    problem = prepare(source, spec, exact=False, executor=executor)
+    return improved(problem, _told(search(problem, options.get("seed") or 0), progress))
+
+
+def _told(steps: Iterator[Step], progress: Progress | None) -> Iterator[Step]:
+    for step in steps:
+        if progress:
+            progress("Searching", step.done)
+        yield step
 
 
 def _reporting(

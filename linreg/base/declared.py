@@ -52,7 +52,9 @@ class Setting:
             )
         except msgspec.ValidationError:
             expected = _expected(self.kind)
-            raise InputError(f"{self.label} must be {expected}, not {given!r}.") from None
+            raise InputError(
+                f"{self.label} must be {expected}, not {words.clipped(repr(given), 200)}."
+            ) from None
 
     def _loosened(self, value: Any, kind: inspect.Type | None = None) -> Any:
         """NumPy's scalars, one item for a list of them, and a number that names a column."""
@@ -131,4 +133,6 @@ def _expected(kind: inspect.Type) -> str:
             return "a pair of names" if most == 2 else f"a list, each {_expected(item)}"
         case inspect.DictType(value_type=item):
             return f"a mapping from a column's name to {_expected(item)}"
+        case inspect.StructType():
+            return "as linreg made it"
     return "a name"

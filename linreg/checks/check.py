@@ -72,11 +72,11 @@ class Check:
 
     @cached_property
     def dependence(self) -> Dependence | None:
-        return find_dependence(self.optimum, self._sample)
+        return find_dependence(self.optimum, self.sample)
 
     @cached_property
     def held_out(self) -> CrossValidation:
-        return CrossValidation(self.optimum, self._sample, self.dependence, self.seed)
+        return CrossValidation(self.optimum, self.sample, self.dependence, self.seed)
 
     def held_out_split(self) -> tuple[Summary, Summary]:
         """Summaries of the rows to train on and of a fifth to hold out, by group or by date."""
@@ -84,7 +84,7 @@ class Check:
 
     @cached_property
     def forecast(self) -> Forecast | None:
-        return forecast(self.optimum, self._sample)
+        return forecast(self.optimum, self.sample)
 
     @property
     def equation(self) -> str:
@@ -131,16 +131,17 @@ class Check:
         """The warnings, before any fix is tried."""
         optimum, dependence = self.optimum, self.dependence
         # With the target among the inputs, no other warning would mean anything.
-        if disguised := list(disguised_target(optimum, self._sample)):
+        if disguised := list(disguised_target(optimum, self.sample)):
             return disguised
         faulty = findings.influential_rows(optimum, self.rows)
         found = list(faulty.values())
         if dependence and not optimum.spec.group:
             found = [*dependence_findings(optimum, dependence), *found]
-        if optimum.perfect or not optimum.exact.degrees_of_freedom:
+        # A search has already tried what the rest would suggest.
+        if optimum.perfect or not optimum.exact.degrees_of_freedom or optimum.spec.searched:
             return found
         # Without the faulty rows, so that one mistyped cell raises one warning, not three.
-        sample = self._sample
+        sample = self.sample
         far = sample.block.index.isin(list(faulty)) | resisted(optimum, sample)
         own = sample.take(~far) if far.any() else sample
         fit = own.refitted()
@@ -267,12 +268,12 @@ class Check:
         return draw_sample(self.optimum, columns_to_carry(self.optimum), self.seed)
 
     @cached_property
-    def _sample(self) -> SampleFit:
+    def sample(self) -> SampleFit:
         return fit_on(self.optimum, self._drawn)
 
     @cached_property
     def _errors(self) -> Errors | None:
-        return learn_errors(self.optimum, self.optimum.exact, self._sample, self.dependence)
+        return learn_errors(self.optimum, self.optimum.exact, self.sample, self.dependence)
 
 
 def _errors_from(optimum: Optimum, sample: Sample) -> Errors | None:

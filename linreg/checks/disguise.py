@@ -17,24 +17,37 @@ from linreg.solving.summary import Summary, invert, triangular
 
 
 def disguised_target(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
+    design, signs = optimum.design, {}
+    if searched := optimum.spec.searched:
+        names = (name for name in searched.suspects if name in design.factors_of)
+        signs = dict.fromkeys(names, f"follows “{design.target.name}” almost exactly")
+    elif found := disguise(optimum, fit):
+        share = words.number(100 * min(found[1], 1), 5)
+        signs = {found[0]: f"alone explains {share}% of “{design.target.name}”"}
+    for name, sign in signs.items():
+        yield Finding(
+            "disguise",
+            f"“{name}” {sign} and leaves nothing to the other inputs, so it may be the target in "
+            "disguise. If it is not known in advance, the model cannot use it.",
+            (Fix(f"Drop “{name}”", optimum.spec.without(name)),),
+        )
+
+
+def disguise(optimum: Optimum, fit: SampleFit) -> tuple[str, float] | None:
+    """The input that seems to be the target, and the share of it that it explains."""
     design, summary, target = optimum.design, optimum.problem.summary, optimum.design.target
     assert summary
     shares = summary.explained_alone
     j = int(np.argmax(shares))
     if len(design.active_inputs) < 2 or optimum.exact.degrees_of_freedom < 5:
-        return
+        return None
     if shares[j] < 0.99 or len(design.kept[j].factors) > 1:
-        return
+        return None
     name, values = design.kept[j].factors[0].input, fit.block.values
     steps = np.array([_step(values[name]), _step(values[target.name])])
     if 1 - shares[j] < 1e-9 or _is_copy(summary, j, fit.block.columns(design), steps):
-        yield Finding(
-            "disguise",
-            f"“{name}” alone explains {words.number(100 * min(shares[j], 1), 5)}% of "
-            f"“{target.name}” and leaves nothing to the other inputs, so it may be the target in "
-            "disguise. If it is not known in advance, the model cannot use it.",
-            (Fix(f"Drop “{name}”", optimum.spec.without(name)),),
-        )
+        return name, float(shares[j])
+    return None
 
 
 def _is_copy(summary: Summary, j: int, columns: Sequence[Array], steps: Array) -> bool:

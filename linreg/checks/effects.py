@@ -14,6 +14,8 @@ from linreg.checks.inference import Covariance
 from linreg.solving.least_squares import critical_t
 from linreg.solving.optimum import Optimum
 from linreg.terms.factors import Level
+from linreg.terms.pieces import Ramp
+from linreg.terms.searched import in_form
 from linreg.terms.variables import Variable
 
 SIZE = "\0"
@@ -56,15 +58,22 @@ def sentences(optimum: Optimum, spread: Covariance, level: float) -> list[str]:
         for variable in design.active_inputs
     }
     signed = optimum.problem.basis.matrix(values) * np.array([sign for sign, _ in cases])[:, None]
-    contrasts = np.add.reduceat(signed, np.cumsum([0, *(len(e.cases) for e in effects[:-1])]))
+    starts = np.cumsum([0, *(len(e.cases) for e in effects[:-1])])
+    contrasts = np.add.reduceat(signed, starts)
     t = critical_t(spread.degrees_of_freedom, level)
     margins = (0 if optimum.perfect else t) * spread.std_errors(contrasts)
     unknown = " (no range can be given)" if optimum.spec.least_squares else ""
-    return [
-        f"{effect.before} {_size(design.target, size, margin, effect.form, unknown)}{effect.after}."
-        for effect, contrast, size, margin in zip(
-            effects, contrasts, contrasts @ optimum.exact.theta, margins, strict=True
+    sizes, target = contrasts @ optimum.exact.theta, design.target
+    if design.searched:  # Then effects are differences between predictions, in the target's units.
+        signs = np.array([sign for sign, _ in cases])
+        fitted = optimum.problem.basis.predict(signed * signs[:, None], optimum.exact.theta)
+        sizes, target = (
+            np.add.reduceat(signs * target.restore(fitted), starts),
+            in_form(target, "plain"),
         )
+    return [
+        f"{effect.before} {_size(target, size, margin, effect.form, unknown)}{effect.after}."
+        for effect, contrast, size, margin in zip(effects, contrasts, sizes, margins, strict=True)
         if contrast.any()
     ] + rare
 
@@ -72,6 +81,8 @@ def sentences(optimum: Optimum, spread: Covariance, level: float) -> list[str]:
 def _effects(optimum: Optimum) -> Iterator[_Effect]:
     inputs = {variable.name: variable for variable in optimum.design.active_inputs}
     pairs = [(a, b) for a, b in optimum.spec.interactions if a in inputs and b in inputs]
+    groups = optimum.spec.searched.groups if optimum.spec.searched else ()
+    linked = [*pairs, *(group.inputs for group in groups if len(group.inputs) > 1)]
     changes = {name: _changes(optimum, variable) for name, variable in inputs.items()}
     target = f"“{optimum.design.target.name}”"
     goes_with = Form(
@@ -86,7 +97,7 @@ def _effects(optimum: Optimum) -> Iterator[_Effect]:
     )
     changes_it = Form(f"adds {SIZE} to it", f"takes {SIZE} off it", "does not clearly change it")
     for name, own in changes.items():
-        partners = [inputs[b if a == name else a] for a, b in pairs if name in (a, b)]
+        partners = [v for v in inputs.values() if {name, v.name} in map(set, linked)]
         given = words.listing([f"“{v.name}” at {v.show(v.typical, 3)}" for v in partners])
         for text, old, new in own:
             before, form = text[0].upper() + text[1:], goes_with
@@ -107,6 +118,9 @@ def _effects(optimum: Optimum) -> Iterator[_Effect]:
 def _level_counts(optimum: Optimum, variable: Variable) -> Array:
     """The rows of each level; 0 for one whose term is set aside, which counts with the baseline."""
     problem, counts = optimum.problem, np.zeros(len(variable.levels))
+    if optimum.design.searched:
+        codes = problem.sample.values[variable.name].astype(int)
+        return np.bincount(codes, minlength=len(counts)) * (problem.rows / len(codes))
     for term, share in zip(optimum.design.kept, problem.mean, strict=False):
         match term.factors:
             case [Level(variable.name, position)]:
@@ -122,6 +136,10 @@ def _rare_levels(optimum: Optimum, variable: Variable) -> list[int]:
     return np.flatnonzero((counts > 0) & (counts < min(RARE_BELOW_ROWS, counts.max() / 4))).tolist()
 
 
+def _is_ramped(optimum: Optimum, variable: Variable) -> bool:
+    return any(isinstance(f, Ramp) for f in optimum.design.factors_of[variable.name])
+
+
 def _changes(optimum: Optimum, variable: Variable) -> list[Change]:
     name, typical = f"“{variable.name}”", variable.typical
     if variable.kind == "category":
@@ -133,7 +151,7 @@ def _changes(optimum: Optimum, variable: Variable) -> list[Change]:
             if at not in skipped
         ]
     values = optimum.problem.sample.values[variable.name]
-    if variable.name in optimum.design.powers:
+    if variable.name in optimum.design.powers or _is_ramped(optimum, variable):
         stops = np.unique(np.quantile(values, [0.1, 0.5, 0.9], method="nearest"))
         stops = stops if len(stops) > 1 else np.array([variable.low, variable.high])
         return [

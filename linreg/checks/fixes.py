@@ -85,7 +85,7 @@ def _helps(after: CrossValidation, now: CrossValidation, rows: pd.DataFrame) -> 
         # Dealt afresh, as a label has other codes once it is no input.
         old_units = now.dependence and now.dependence.dealt(after.sample)
         trials.append(replace(after, dependence=old_units))
-    rescaled = after.optimum.design.target.log != now.optimum.design.target.log
+    rescaled = after.optimum.design.target.label != now.optimum.design.target.label
     return all(each.miss < now.miss and (rescaled or each.error <= now.error) for each in trials)
 
 

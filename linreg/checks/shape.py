@@ -141,6 +141,8 @@ def learn_errors(
     Where the fit is not least squares, their spread too is that of the held-out errors.
     """
     design = optimum.design
+    if searched := optimum.spec.searched:
+        fit = replace(fit, residuals=searched.optimism * fit.residuals)
     errors = classical(solution, design.target.log)
     if not optimum.spec.least_squares:
         errors = _from_held_out(optimum, fit)

@@ -57,7 +57,7 @@ class CrossValidation:
 
     @cached_property
     def error(self) -> float:
-        return self._pooled(trial.squares() for trial in self._trials.values())
+        return self._optimism * self._pooled(trial.squares() for trial in self._trials.values())
 
     @cached_property
     def error_of_mean(self) -> float:
@@ -80,7 +80,7 @@ class CrossValidation:
 
     @cached_property
     def miss_of_mean(self) -> float:
-        if not self.optimum.design.target.log:
+        if not self.optimum.design.target.reshaped:
             return self.error_of_mean
         y, squares = self.sample.block.values[self.optimum.design.target.name], []
         for fold in self._trials:
@@ -93,7 +93,7 @@ class CrossValidation:
     def miss_at(self, theta: Array) -> float:
         """Of a run that ended at θ, if every fold's run had ended as far from its own optimum."""
         target, short = self.optimum.design.target, theta - self.optimum.exact.theta
-        if not (target.log or target.nonnegative or short.any()):
+        if not (target.reshaped or target.nonnegative or short.any()):
             return self.error
         return self._root_mean(np.minimum(self.misses_at(theta), 1e150) ** 2)
 
@@ -104,7 +104,7 @@ class CrossValidation:
         for trial, block, matrix in self._unseen():
             fitted = basis.predict(matrix[:, trial.kept], trial.solution.theta) + matrix @ short
             found.append(np.abs(block.values[target.name] - target.restore(fitted)))
-        return np.concatenate(found)
+        return self._optimism * np.concatenate(found)
 
     def without(self, rows: NDArray[np.bool_], theta: Array) -> tuple[float, float]:
         """The miss, and that of guessing the average, on all the sample's rows but these."""
@@ -174,7 +174,7 @@ class CrossValidation:
         )
         highest = int(min(wanted, MAX_DEGREE, (affordable - others) // numeric if numeric else 0))
         table = pd.DataFrame(columns=["training", "held_out"], dtype=float).rename_axis("degree")
-        if highest < 2:
+        if highest < 2 or optimum.spec.searched:
             return table
         spec = optimum.spec
         if not spec.least_squares:  # Then no degree's fit follows from a higher one's summary.
@@ -218,6 +218,11 @@ class CrossValidation:
             raise InputError("The rows make one group, so none can be held out.")
         origin = self.optimum.problem.basis.origin
         return seen.measured_from(origin), unseen.measured_from(origin)
+
+    @property
+    def _optimism(self) -> float:
+        """The folds share the terms that a search chose with all the rows in view."""
+        return self.optimum.spec.searched.optimism if self.optimum.spec.searched else 1.0
 
     @property
     def _problem(self) -> Problem:

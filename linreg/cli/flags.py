@@ -20,7 +20,9 @@ _NUMBERS: dict[type, type] = {inspect.IntType: int, inspect.FloatType: float}
 def of(kind: type[Declared], *names: str) -> Decorator:
     """An option for each of the class's settings, or for those named."""
     options = [
-        _option(each) for name, each in kind.declared().items() if name in names or not names
+        _option(each)
+        for name, each in kind.declared().items()
+        if (name in names or not names) and not isinstance(each.kind, inspect.StructType)
     ]
     return lambda command: reduce(lambda so_far, each: each(so_far), reversed(options), command)
 

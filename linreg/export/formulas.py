@@ -30,6 +30,8 @@ _FUNCTIONS = {
     "greater": "IF({}>{},1,0)",
     "maximum": "MAX({},{})",
     "minimum": "MIN({},{})",
+    "floor": "INT({})",
+    "remainder": "MOD({},{})",
     "log": "LN({})",
     "exp": "EXP({})",
     "sqrt": "SQRT({})",
@@ -94,7 +96,10 @@ def write_what_if(book: Workbook, answer: Answer) -> None:
 
     warning = book.add_format({"font_color": "#9a4a00"})
     places = [*((FIRST_INPUT_ROW + i, 4) for i in range(len(inputs))), (FIRST_INPUT_ROW - 2, 0)]
-    texts = [*("outside the data" for _ in inputs), "No row of the data combines such values."]
+    texts = [
+        "held at its limit" if v.name in model.design.held else "outside the data" for v in inputs
+    ]
+    texts += ["No row of the data combines such values."]
     distances = beyond(model, answer.case, answer.leverage)
     for place, test, text, distance in zip(places, plan.outside, texts, distances, strict=True):
         shown = f'IF({formula(test, cells)},"{text}","")'

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from linreg.base.errors import InputError
 from linreg.model.answer import Answer
 from linreg.model.prediction import beyond, ranges
@@ -47,10 +45,7 @@ def recipe(answer: Answer) -> Recipe:
     if answer.has_range:
         results |= {n: end for n, end in ranges(model, at, answer.level).items() if "mean" not in n}
     if model.errors and answer.goal is not None and answer.chance(answer.goal).above is not None:
-        goal: Any = Expression("goal")
-        results["chance"] = model.errors.chance_above(
-            at, np.log(goal) if design.target.log else goal
-        )
+        results["chance"] = model.errors.chance_above(at, design.target.scaled(Expression("goal")))
     return Recipe(
         columns=list(map(tree_of, [1, *columns] if design.intercept else columns)),
         offset=origin[-1],

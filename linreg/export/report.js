@@ -35,6 +35,8 @@ const FUNCTIONS = {
   greater: (a, b) => +(a > b),
   maximum: Math.max,
   minimum: Math.min,
+  floor: Math.floor,
+  remainder: (a, b) => a - b * Math.floor(a / b),
   log: Math.log,
   exp: Math.exp,
   sqrt: Math.sqrt,

@@ -164,7 +164,8 @@ def fit_view(problem: Problem, along: str | None, *, by_level: bool = True) -> F
         cloud = Series(rows[design.target.name], problem.basis.matrix(rows), as_dots=True)
         return FitView(problem, None, None, [cloud])
     variable = design.inputs[along]
-    straight = not (along in design.powers or variable.log or design.target.log)
+    bent = along in design.powers or design.in_pieces(along)
+    straight = not (bent or variable.log or design.target.reshaped)
     x = grid(variable, 2 if straight else CURVE_POINTS)
     held = {v.name: np.full(len(x), v.typical) for v in design.active_inputs} | {along: x}
     groups = _groups(problem, variable) if by_level else None

@@ -9,7 +9,7 @@ from linreg.base import words
 from linreg.base.values import Values
 from linreg.descent.settings import METHODS
 from linreg.model.fitted import FittedModel
-from linreg.model.prediction import beyond, estimate, exact_on_fitted_scale
+from linreg.model.prediction import beyond, estimate, exact_on_fitted_scale, limits
 from linreg.model.ranges import CLASSICAL, Position
 
 Case = Mapping[str, float]
@@ -72,10 +72,12 @@ class Answer:
     def doubts(self) -> list[str]:
         """Why the case lies outside the data, if it does."""
         *distances, unusual = beyond(self.model, self.case, self.leverage)
+        design = self.model.design
         found = [
-            f"“{v.name}” is {v.show(self.case[v.name])}, outside the data's "
-            f"{v.span(v.low, v.high)}."
-            for v, distance in zip(self.model.design.active_inputs, distances, strict=True)
+            f"“{v.name}” is {v.show(self.case[v.name])}, "
+            + ("and the model holds it within " if v.name in design.held else "outside the data's ")
+            + f"{v.span(*limits(design, v))}."
+            for v, distance in zip(design.active_inputs, distances, strict=True)
             if distance > 0
         ]
         if not found and unusual > 0:
@@ -118,14 +120,14 @@ def _as_rows(case: Case) -> Values:
 def which_fit(model: FittedModel) -> str:
     """Which fit is answering, and what its numbers mean."""
     text = f"{METHODS[model.settings.method]} on {words.count(model.rows_used, 'row')}"
-    if criteria := model.spec.criteria():
+    if criteria := model.spec.forms() if model.spec.searched else model.spec.criteria():
         text += f", with {words.listing(criteria)}"
     if model.status == "stopped":
         text += ", stopped short of the exact answer"
     text += ", converged." if model.status == "converged" else "."
     if model.solution and model.status != "exact":
         text += " Ranges and chances belong to the exact fit."
-    if model.design.target.log:
+    if model.design.target.log and not model.design.searched:
         text += " The target is logged, so a prediction is the median of such cases."
     return text
 

@@ -142,15 +142,28 @@ def beyond(model: FittedModel, values: Mapping[str, Any], leverage: Any) -> list
     """
     highest = model.errors.highest_leverage if model.errors else None
     limit = highest * (1 + 1e-9) if highest else usual_leverage(len(model.theta), model.rows_used)
-    distances = [
-        np.maximum(v.low - values[v.name], values[v.name] - v.high) / ((v.high - v.low) or 1)
-        for v in model.design.active_inputs
-    ]
+    distances = []
+    for variable in model.design.active_inputs:
+        x, (low, high) = values[variable.name], limits(model.design, variable)
+        distances.append(np.maximum(low - x, x - high) / ((high - low) or 1))
     return [*distances, leverage - limit]
 
 
+def limits(design: Design, variable: Variable) -> tuple[float, float]:
+    """The data's range, or the limits within which the model holds the input."""
+    return design.held.get(variable.name, (variable.low, variable.high))
+
+
+def past_limits(design: Design, variable: Variable) -> str:
+    """What to say of a value beyond them."""
+    span = variable.span(*limits(design, variable))
+    if variable.name in design.held:
+        return f"“{variable.name}” is held within {span}"
+    return f"outside the data: “{variable.name}” is not within {span}"
+
+
 def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd.Categorical:
-    """For each scored row, how it lies outside the data: by its furthest input, or by leverage."""
+    """How each scored row lies outside the data: by a gap, its furthest input or leverage."""
     inputs = model.design.active_inputs
     values = {v.name: v.encode(frame[_column_for(v, frame)]) for v in inputs}
     *distances, unusual = beyond(model, values, scored["leverage"].to_numpy())
@@ -159,8 +172,11 @@ def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd
     for variable, distance in zip(inputs, distances, strict=True):
         rows = np.flatnonzero(distance > furthest)
         which[rows], furthest[rows] = len(reasons), distance[rows]
-        span = variable.span(variable.low, variable.high)
-        reasons.append(f"outside the data: “{variable.name}” is not within {span}")
+        reasons.append(past_limits(model.design, variable))
+    for variable in (v for v in reversed(inputs) if v.fill is not None):
+        which[values[variable.name] == variable.fill] = len(reasons)
+        cause = "a label that the training rows never had" if variable.levels else "unreadable"
+        reasons.append(f"“{variable.name}” is blank or {cause}, and was filled in")
     which[scored["prediction"].isna().to_numpy()] = 0
     return pd.Categorical.from_codes(which, reasons, validate=False)
 

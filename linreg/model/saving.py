@@ -21,15 +21,14 @@ from linreg.model.schema import (
     SavedFit,
     SavedModel,
     SavedSolution,
-    SavedStyle,
     SavedTerm,
     SavedVariable,
 )
 from linreg.reading import ReadOptions
 from linreg.solving.least_squares import Solution
 from linreg.terms.basis import Basis
-from linreg.terms.design import Design, Term
-from linreg.terms.factors import Factor, Level, Power
+from linreg.terms.design import Design, Factor, Term
+from linreg.terms.factors import Level, Power
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
 
@@ -47,7 +46,10 @@ def dumps(model: FittedModel) -> bytes:
         vars(model.settings),
         _saved_variable(design.target),
         list(map(_saved_variable, design.inputs.values())),
-        [SavedTerm(t.name, list(map(_saved_factor, t.factors)), t.redundant) for t in design.terms],
+        [
+            SavedTerm(t.name, list(map(_saved_factor, t.factors)), t.redundant, t.strength)
+            for t in design.terms
+        ],
         model.basis.origin.tolist(),
         model.theta.tolist(),
         None if solution is None else _saved_solution(solution),
@@ -64,10 +66,7 @@ def dumps(model: FittedModel) -> bytes:
 
 
 def _saved_variable(v: Variable) -> SavedVariable:
-    style = msgspec.convert(v.style, SavedStyle, from_attributes=True)
-    return SavedVariable(
-        v.name, v.kind, style, v.log, v.levels, v.low, v.high, v.typical, v.nonnegative
-    )
+    return msgspec.convert(v, SavedVariable, from_attributes=True)
 
 
 def _saved_factor(factor: Factor) -> SavedFactor:
@@ -76,6 +75,7 @@ def _saved_factor(factor: Factor) -> SavedFactor:
             return SavedFactor(name, degree, None)
         case Level(name, position):
             return SavedFactor(name, 1, position)
+    return SavedFactor(factor.input, 1, None, factor)
 
 
 def _saved_solution(solution: Solution) -> SavedSolution:
@@ -148,17 +148,21 @@ def _model(saved: SavedModel) -> FittedModel:
 def _variable(v: SavedVariable) -> Variable:
     _require(v.kind != "category" or 0 <= v.typical < len(v.levels), "a category's levels")
     _require(v.low <= v.high and not (v.log and v.low <= 0), "a column's range")
-    style = Style(**asdict(v.style))
-    return Variable(v.name, v.kind, style, v.log, v.levels, v.low, v.high, v.typical, v.nonnegative)
+    _require(not v.levels or v.fill in (None, len(v.levels) - 1), "a category's level for gaps")
+    return Variable(**asdict(v) | {"style": Style(**asdict(v.style))})
 
 
 def _term(saved: SavedTerm, inputs: dict[str, Variable]) -> Term:
     factors: list[Factor] = []
     for f in saved.factors:
         _require(f.input in inputs and (f.power == 1 or len(saved.factors) == 1), "a term")
-        _require(f.level in (range(len(inputs[f.input].levels)) or [None]), "a term")
-        factors.append(Power(f.input, f.power) if f.level is None else Level(f.input, f.level))
-    return Term(saved.name, tuple(factors), saved.redundant)
+        if f.piece:
+            _require(f.piece.input == f.input and inputs[f.input].kind in f.piece.kinds, "a term")
+        else:
+            _require(f.level in (range(len(inputs[f.input].levels)) or [None]), "a term")
+        plain = Power(f.input, f.power) if f.level is None else Level(f.input, f.level)
+        factors.append(f.piece or plain)
+    return Term(saved.name, tuple(factors), saved.redundant, saved.strength)
 
 
 def _solution(saved: SavedSolution, size: int, rows: int) -> Solution:

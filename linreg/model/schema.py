@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from linreg.terms.pieces import Piece
+
 FORMAT = "linreg-model"
 VERSION = 2
 
@@ -24,7 +26,7 @@ class SavedStyle(Struct):
     first_year: Annotated[int, Meta(ge=1, le=9999)] | None = None
 
 
-class SavedVariable(Struct):
+class SavedVariable(Struct, omit_defaults=True):
     name: str
     kind: Literal["number", "date", "category"]
     style: SavedStyle
@@ -34,18 +36,25 @@ class SavedVariable(Struct):
     high: float
     typical: float
     nonnegative: bool = False
+    fill: float | None = None
+    gaps: int = 0
+    root: bool = False
+    correction: float = 0.0
+    limits: tuple[float, float] | None = None
 
 
-class SavedFactor(Struct):
+class SavedFactor(Struct, omit_defaults=True):
     input: str
     power: Annotated[int, Meta(ge=1, le=15)]
     level: int | None
+    piece: Piece | None = None
 
 
-class SavedTerm(Struct):
+class SavedTerm(Struct, omit_defaults=True):
     name: str
     factors: Annotated[list[SavedFactor], Meta(min_length=1, max_length=2)]
     redundant: bool
+    strength: Annotated[float, Meta(gt=0)] | None = None
 
 
 class SavedFit(Struct, omit_defaults=True):

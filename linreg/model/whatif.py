@@ -1,5 +1,6 @@
 """Questions about cases: what moves a prediction, how to reach a goal, and how scenarios differ."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from linreg.model.answer import Case
 from linreg.model.model import Model
 from linreg.model.prediction import columns_like, estimate, exact_on_fitted_scale, outside, score
 from linreg.reading import read_for_scoring
+from linreg.terms.pieces import Ramp
 from linreg.terms.variables import Variable
 
 
@@ -45,25 +47,44 @@ def goal_seek(model: Model, case: Case, name: str, goal: float) -> list[float]:
     variable, target = model.design.inputs[name], model.design.target
     if variable.kind == "category":
         raise InputError(f"“{name}” is a category, so it has no value in between to seek.")
-    if (target.log and goal <= 0) or (target.nonnegative and goal < 0):
+    wanted = target.fitted_at(goal)
+    if np.isnan(wanted):
         return []
-    degree = model.design.degree_in(name)
-    wanted = target.transform(np.array([goal]))[0]
 
     def excess(x: Array) -> Array:
         return exact_on_fitted_scale(model, _varied(case, name, variable.restore(x))) - wanted
 
-    # The prediction is a polynomial in this input, so interpolating it is exact.
     low, high = variable.transform(np.array([variable.low, variable.high]))
-    curve = np.polynomial.Chebyshev.interpolate(excess, degree, [low, high + (low == high)])
-    curve = curve.trim(1e-12 * (np.abs(curve.coef).max() + abs(wanted)))
-    roots = curve.roots()
+    factors = model.design.factors_of[name]
+    if model.design.in_pieces(name):
+        ends = [end for f in factors if isinstance(f, Ramp) for end in (f.low, f.high)]
+        roots = _crossings(excess, low, high, ends, abs(wanted))
+    else:  # The prediction is a polynomial in this input, so interpolating it is exact.
+        degree = max(factor.degree for factor in factors)
+        curve = np.polynomial.Chebyshev.interpolate(excess, degree, [low, high + (low == high)])
+        roots = curve.trim(1e-12 * (np.abs(curve.coef).max() + abs(wanted))).roots()
     real = np.sort(roots.real[np.abs(roots.imag) <= 1e-7 * (high - low)])
     distinct = [b for a, b in pairwise([-np.inf, *real]) if b - a > 1e-6 * (high - low)]
     found = variable.restore(np.array(distinct)).tolist()
     if variable.kind == "date":
         found = [day for day in found if -719_162 <= day <= 2_932_896]  # the years 1 to 9999
     return sorted(found, key=lambda value: abs(value - case[name]))
+
+
+def _crossings(
+    excess: Callable[[Array], Array], low: float, high: float, knots: list[float], size: float
+) -> Array:
+    """Where it passes through zero, up to ten ranges beyond the data. A step across is no root."""
+    reach = 10 * (high - low)
+    grid = np.unique([*np.linspace(low - reach, high + reach, 4_201), *knots])
+    heights = excess(grid)
+    at = np.flatnonzero((heights[:-1] < 0) != (heights[1:] < 0))
+    left, right = grid[at], grid[at + 1]
+    for _ in range(50):
+        middle = (left + right) / 2
+        crossed = (excess(middle) < 0) != (heights[at] < 0)
+        left, right = np.where(crossed, left, middle), np.where(crossed, middle, right)
+    return right[np.abs(excess(right)) <= 1e-9 * (size + np.abs(heights).max())]
 
 
 def compare(model: Model, level: float = 0.95) -> pd.DataFrame:

@@ -48,7 +48,9 @@ def default_target(source: Source) -> str:
     return fallback
 
 
-def default_inputs(source: Source, target: str) -> tuple[list[str], dict[str, str]]:
+def default_inputs(
+    source: Source, target: str, with_gaps: bool = False
+) -> tuple[list[str], dict[str, str]]:
     """The inputs in table order, and a short reason for each column that is left out."""
     target = match_name(target, source.columns)
     names = [name for name in source.columns if name != target]
@@ -66,7 +68,7 @@ def default_inputs(source: Source, target: str) -> tuple[list[str], dict[str, st
             left_out[name] = CONSTANT
         elif labels > _MOST_LABELS or labels > max(0.5 * filled, min(filled - 0.5, 5)):
             left_out[name] = FREE_TEXT
-        elif gaps > _MOST_GAPS and gaps * source.row_count > 1.5:
+        elif gaps > _MOST_GAPS and gaps * source.row_count > 1.5 and not with_gaps:
             left_out[name] = f"its gaps would cost {gaps:.0%} of the rows"
     if len(left_out) == len(names) > 0:
         useless = (IDENTIFIER, CONSTANT, FREE_TEXT, EMPTY)

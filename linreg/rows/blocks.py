@@ -1,6 +1,6 @@
 """The rows that a model uses, a block at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,11 +41,14 @@ class Block:
         target = design.target
         return [*design.columns(self.values), target.transform(self.values[target.name])]
 
-    def complete(self, variables: Sequence[Variable], weights: Variable | None) -> "Block":
+    def complete(
+        self, variables: Sequence[Variable], weights: Variable | None, to_fill: Collection[str] = ()
+    ) -> "Block":
         """Without the rows that have a gap or no weight. Refuses values that no fit can use."""
         keep = np.ones(len(self), dtype=bool)
         for variable in variables:
-            keep &= ~np.isnan(self.values[variable.name])
+            if variable.name not in to_fill:
+                keep &= ~np.isnan(self.values[variable.name])
         if weights:
             _check_weights(weights, self.take(keep))
             keep &= self.values[weights.name] > 0
@@ -89,13 +92,18 @@ def _check_weights(weights: Variable, block: Block) -> None:
 
 def _check_values(variable: Variable, block: Block) -> None:
     values = block.values[variable.name]
-    low, high = values.min(), values.max()
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if max(-low, high) > LARGEST_VALUE:
         at = np.argmax(np.abs(values) > LARGEST_VALUE)
         fault = "is infinite" if np.isinf(values[at]) else f"is beyond ±{LARGEST_VALUE:g}"
         raise InputError(
             f"“{variable.name}” {fault} in row {block.index[at]}. "
             "Correct or clear that cell, or leave the row out."
+        )
+    if variable.root and low < 0:
+        raise InputError(
+            f"“{variable.name}” is negative in row {block.index[np.argmax(values < 0)]}, and this "
+            "model fits its square root. Search again, or leave such rows out."
         )
     if variable.log and low <= 0:
         at = np.argmax(values <= 0)

@@ -8,6 +8,7 @@ from linreg.base.errors import InputError
 from linreg.reading import default_inputs, default_target, match_name
 from linreg.reading.table import Source
 from linreg.rows.selection import too_few_rows
+from linreg.terms.searched import Searched, in_form
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
 
@@ -32,12 +33,14 @@ def resolve(source: Source, spec: Spec) -> tuple[Spec, list[str]]:
         raise InputError(f"“{target}” is the target, so it cannot weight the rows as well.")
     if weights and (kind := source.columns[weights].kind) != "number":
         raise InputError(f"The weights must be numbers, but “{weights}” is a {kind} column.")
-    _check_criterion(spec)
+    check_criterion(spec)
+    if spec.auto or spec.searched:
+        spec = replace(spec, auto=True, fill_gaps=True)
     if spec.strength == 0:
         spec = replace(spec, penalty=None, strength=None)
         notes.append("A strength of 0 is no penalty, so this is least squares.")
     if spec.features is None:
-        features, left_out = default_inputs(source, target)
+        features, left_out = default_inputs(source, target, spec.fill_gaps)
         features = [name for name in features if name not in (group, weights)]
         left_out = {name: why for name, why in left_out.items() if name not in (group, weights)}
         if left_out:
@@ -61,10 +64,14 @@ def resolve(source: Source, spec: Spec) -> tuple[Spec, list[str]]:
         features=tuple(features),
         degrees={find(name): degree for name, degree in spec.degrees.items()},
         log=tuple(dict.fromkeys(map(find, spec.log))),
+        splines=tuple(dict.fromkeys(map(find, spec.splines))),
+        calendar=tuple(dict.fromkeys(map(find, spec.calendar))),
         interactions=tuple((a, b) for a, b in pairs),
         baselines={find(name): str(level) for name, level in spec.baselines.items()},
         exclude=tuple(sorted({int(row) for row in spec.exclude})),
     )
+    if spec.searched:
+        resolved = _as_searched(source, resolved, spec.searched)
     _check_forms(source, resolved)
     return resolved, notes
 
@@ -73,10 +80,27 @@ def variables_of(source: Source, spec: Spec) -> list[Variable]:
     """The inputs and then the target of a resolved spec, before any look at the rows."""
     columns = [source.columns[str(name)] for name in (*(spec.features or ()), spec.target)]
     *inputs, target = (Variable(c.name, c.kind, c.style, c.name in spec.log) for c in columns)
+    if spec.searched:
+        target = in_form(target, spec.searched.form, spec.searched.correction)
     return [*inputs, replace(target, nonnegative=spec.nonnegative)]
 
 
-def _check_criterion(spec: Spec) -> None:
+def _as_searched(source: Source, spec: Spec, searched: Searched) -> Spec:
+    """With what is left of the search's terms, which take the place of any others."""
+    kinds = {name: column.kind for name, column in source.columns.items()}
+    left = searched.within(str(spec.target), spec.features or (), kinds)
+    if left is None:
+        return spec.straight()
+    return replace(spec.straight(), searched=left, penalty="ridge", strength=spec.strength or 1)
+
+
+def check_criterion(spec: Spec) -> None:
+    if (spec.auto or spec.searched) and (
+        spec.weights or spec.loss == "huber" or not spec.intercept
+    ):
+        raise InputError(
+            "The search needs an intercept, and cannot be combined with weights or the Huber loss."
+        )
     if spec.strength is not None and not spec.penalty:
         raise InputError("A strength needs a penalty. Choose ridge, lasso or elastic.")
     if spec.loss == "huber" and (spec.penalty or spec.weights):
@@ -89,6 +113,8 @@ def _check_forms(source: Source, spec: Spec) -> None:
     forms: list[tuple[str, Iterable[str], set[str], set[str]]] = [
         ("a logarithm", spec.log, inputs | {str(spec.target)}, {"number"}),
         ("a degree", spec.degrees, inputs, {"number", "date"}),
+        ("a spline", spec.splines, inputs, {"number", "date"}),
+        ("calendar terms", spec.calendar, inputs, {"date"}),
         ("a baseline", spec.baselines, inputs, {"category"}),
     ]
     for what, names, allowed, kinds in forms:
@@ -97,6 +123,8 @@ def _check_forms(source: Source, spec: Spec) -> None:
                 raise InputError(f"“{name}” is given {what}, but is not an input.")
             if (kind := source.columns[name].kind) not in kinds:
                 raise InputError(f"“{name}” is a {kind} column, so it cannot have {what}.")
+    for name in set(spec.splines) & {*spec.log, *spec.degrees}:
+        raise InputError(f"“{name}” has a spline, so it needs no degree or logarithm. Choose one.")
     for a, b in spec.interactions:
         if a == b:
             raise InputError(f"“{a}” cannot interact with itself. Give it degree 2 instead.")

@@ -109,6 +109,8 @@ def too_few_rows(rows: int, *causes: str) -> InputError:
 def _gaps(spec: Spec, frame: pd.DataFrame) -> pd.DataFrame:
     """The cells that cost their row."""
     gaps = frame.isna()
+    if spec.fill_gaps:
+        gaps[list(spec.features or ())] = False
     if spec.weights:
         gaps[spec.weights] |= frame[spec.weights] == 0
     return gaps

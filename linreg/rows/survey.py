@@ -1,7 +1,7 @@
 """A first look at the rows used, for each variable's range and levels."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -15,7 +15,7 @@ from linreg.reading.table import Part
 from linreg.rows.blocks import Block
 from linreg.rows.selection import Selection
 from linreg.terms.spec import Spec
-from linreg.terms.variables import Variable, encode
+from linreg.terms.variables import BLANK, Variable, encode
 
 MAX_LEVELS = 1_000
 
@@ -23,7 +23,10 @@ MAX_LEVELS = 1_000
 def is_plain(variables: Sequence[Variable], spec: Spec) -> bool:
     """Whether every input is one term as it stands, so that the terms need no `survey`."""
     curved = max([spec.degree, *spec.degrees.values()]) > 1
-    return not (curved or spec.log or spec.weights or any(v.kind == "category" for v in variables))
+    curved = curved or bool(spec.log or spec.splines or spec.calendar)
+    return not (
+        curved or spec.fill_gaps or spec.weights or any(v.kind == "category" for v in variables)
+    )
 
 
 def with_ranges(
@@ -31,7 +34,19 @@ def with_ranges(
 ) -> list[Variable]:
     ranges = zip(variables, low.tolist(), high.tolist(), mean.tolist(), strict=True)
     return [
-        Variable(v.name, v.kind, v.style, v.log, v.levels, a, b, c, v.nonnegative)
+        Variable(
+            v.name,
+            v.kind,
+            v.style,
+            v.log,
+            v.levels,
+            a,
+            b,
+            c,
+            v.nonnegative,
+            root=v.root,
+            correction=v.correction,
+        )
         for v, a, b, c in ranges
     ]
 
@@ -43,16 +58,22 @@ def survey(
     spec = selection.spec
     weights = Variable(spec.weights) if spec.weights else None
     variables = [*variables, weights] if weights else variables
-    look = partial(_survey_part, variables, weights, spec.exclude)
+    filled = (spec.features or ()) if spec.fill_gaps else ()
+    look = partial(_survey_part, variables, weights, spec.exclude, set(filled))
     found = list(filter(None, selection.map(look)))
     selection.check_rows(sum(extent.rows for extent in found))
     seen = reduce(_Extent.merge, found)
+    known = seen.rows - seen.gaps
+    ranges = (
+        np.where(known, each, 0) for each in (seen.low, seen.high, seen.total / known.clip(1))
+    )
     surveyed = [
         _with_levels(v, seen.counts[v.name], spec.baselines.get(v.name))
         if v.kind == "category"
         else v
-        for v in with_ranges(variables, seen.low, seen.high, seen.total / seen.rows)
+        for v in with_ranges(variables, *ranges)
     ]
+    surveyed[: len(filled)] = map(_with_fill, surveyed[: len(filled)], seen.gaps.tolist())
     weights = surveyed.pop() if weights else None
     return surveyed, weights, seen.rows
 
@@ -63,6 +84,7 @@ class _Extent:
     low: Array
     high: Array
     total: Array
+    gaps: Array
     counts: Mapping[str, Counter[str]]
 
     def merge(self, other: "_Extent") -> "_Extent":
@@ -71,12 +93,17 @@ class _Extent:
             np.minimum(self.low, other.low),
             np.maximum(self.high, other.high),
             self.total + other.total,
+            self.gaps + other.gaps,
             {name: counts + other.counts[name] for name, counts in self.counts.items()},
         )
 
 
 def _survey_part(
-    variables: Sequence[Variable], weights: Variable | None, exclude: Sequence[int], part: Part
+    variables: Sequence[Variable],
+    weights: Variable | None,
+    exclude: Sequence[int],
+    filled: Collection[str],
+    part: Part,
 ) -> _Extent | None:
     frame = part()
     values = encode([v for v in variables if v.kind != "category"], frame)
@@ -86,19 +113,32 @@ def _survey_part(
     block = Block(frame.index, values)
     if exclude:
         block = block.take(~frame.index.isin(exclude))
-    block = block.complete(variables[:-1] if weights else variables, weights)
+    block = block.complete(variables[:-1] if weights else variables, weights, filled)
     if not len(block):
         return None
     counts = {}
     for name, column in categories.items():
-        tally = np.bincount(block.values[name].astype(np.intp))
+        codes = block.values[name]
+        tally = np.bincount(codes[codes >= 0].astype(np.intp))
         _check_levels(name, int(np.count_nonzero(tally)))
         counts[name] = Counter({column.categories[i]: int(tally[i]) for i in np.flatnonzero(tally)})
-    low, high, total = (
-        np.array([measure(block.values[v.name]) for v in variables])
-        for measure in (np.min, np.max, np.sum)
-    )
-    return _Extent(len(block), low, high, total, counts)
+    columns = [block.values[v.name] for v in variables]
+    known = [x[~np.isnan(x)] for x in columns] if filled else columns
+    measures = [(x.min(initial=np.inf), x.max(initial=-np.inf), x.sum()) for x in known]
+    low, high, total = np.array(measures).T
+    gaps = len(block) - np.array([len(x) for x in known])
+    return _Extent(len(block), low, high, total, gaps, counts)
+
+
+def _with_fill(variable: Variable, gaps: int) -> Variable:
+    """A number's gap is read as a shade above its mean, and a category's as a level of its own."""
+    if variable.kind == "category":
+        last = float(len(variable.levels))
+        levels = (*variable.levels, words.unused(BLANK, variable.levels))
+        return replace(variable, levels=levels, high=last, fill=last, gaps=gaps)
+    shade = np.pi * 1e-7 * ((variable.high - variable.typical) or abs(variable.typical) or 1)
+    fill = max(variable.typical + shade, np.nextafter(variable.typical, np.inf))
+    return replace(variable, fill=float(fill), gaps=gaps)
 
 
 def _check_levels(name: str, levels: int) -> None:
@@ -121,7 +161,7 @@ def _with_levels(variable: Variable, counts: Counter[str], baseline: str | None)
                 f"The baseline “{baseline}” is not a level of “{variable.name}” in the rows used. "
                 f"Its levels are {words.quoted(levels, 10)}."
             ) from None
-    commonest = levels.index(max(levels, key=counts.__getitem__))
+    commonest = max(range(len(levels)), key=lambda at: counts[levels[at]], default=0)
     return replace(
         variable, levels=tuple(levels), low=0.0, high=len(levels) - 1.0, typical=float(commonest)
     )

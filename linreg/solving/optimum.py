@@ -22,7 +22,7 @@ from linreg.solving.summary import Summary, summarise_selection
 from linreg.terms.basis import Basis
 from linreg.terms.design import Design
 from linreg.terms.spec import Spec
-from linreg.terms.wording import size_of
+from linreg.terms.wording import searched_notes, size_of
 
 REFINE_UP_TO_CELLS = 100_000
 REFINE_FROM_CONDITION = 1e7
@@ -217,7 +217,9 @@ def _criterion_notes(optimum: Optimum) -> list[str]:
             f"Rows count in proportion to “{spec.weights}”, and so do the cost, R² and held-out "
             "errors. A range is for a new case of average weight."
         )
-    if criterion.strength:
+    if design.searched:
+        notes += searched_notes(design, spec)
+    elif criterion.strength:
         how = "as given" if spec.strength else "chosen by held-out error"
         notes.append(
             f"The strength of {spec.criteria()[0]} is {words.number(criterion.strength)}, {how}."
@@ -241,14 +243,19 @@ def _criterion_notes(optimum: Optimum) -> list[str]:
 
 def _notes(optimum: Optimum) -> list[str]:
     design, notes = optimum.design, _criterion_notes(optimum)
-    if single := [v.name for v in design.inputs.values() if len(v.levels) == 1]:
+    if single := [v.name for v in design.inputs.values() if v.levels and v.levels_seen == 1]:
         notes.append(f"No effect can be seen for {words.quoted(single)}: only one label occurs.")
-    if dates := [v.name for v in design.active_inputs if v.kind == "date"]:
+    if dates := [v.name for v in design.active_inputs if v.kind == "date" and not design.searched]:
         notes.append(f"Dates in {words.quoted(dates)} are counted in days from 1970-01-01.")
-    if design.target.log:
+    if filled := [f"“{v.name}” ({v.gaps:,})" for v in design.active_inputs if v.gaps]:
+        notes.append(
+            f"Gaps were filled, and may have an effect of their own: {words.listing(filled)}."
+        )
+    if design.target.reshaped:
         notes.append(
             f"The coefficients, cost and R² are for {design.target.label}. Predictions are in "
-            f"the units of “{design.target.name}”, and estimate its median, not its mean."
+            f"the units of “{design.target.name}”, and estimate its "
+            + ("mean." if design.searched else "median, not its mean.")
         )
     if not design.intercept:
         notes.append(

@@ -21,7 +21,10 @@ PINNED, FREE = 1e12, 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Standardised:
-    """The terms as named, each divided by its spread: the coordinates w that a penalty acts on."""
+    """The terms as named, each divided by its spread: the coordinates w that a penalty acts on.
+
+    A searched model has a penalty for each group of terms, whose root takes the spread's place.
+    """
 
     basis: Basis
     spread: Array
@@ -60,6 +63,8 @@ def standardised(basis: Basis, summary: Summary) -> Standardised:
     spread, size, named = _named_columns(design, summary)
     # Without an intercept a constant is a term like any other, and has only its size to go by.
     spread = np.where(_is_constant(spread, size), size, spread)
+    if design.searched:
+        spread = np.sqrt(np.array([term.strength for term in design.kept]) / summary.weight)
     from_theta = spread[:, None] * design.to_user(identity)[first:]
     return Standardised(basis, spread, from_theta, named / spread)
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import psutil
@@ -17,10 +18,14 @@ from linreg.solving.problem import Problem
 from linreg.solving.summary import Summary, summarise_selection
 from linreg.terms.basis import Basis
 from linreg.terms.design import Design, build_design
+from linreg.terms.pieces import Calendar, Gap, Piece, Ramp, calendar_of, knots
+from linreg.terms.searched import limited
 from linreg.terms.spec import Spec
 
 WIDE_FROM_TERMS = 3_000
 """From here on, descent works on the rows themselves and no n × n matrix is made."""
+PLACED_BY_ROWS = 20_000
+SPLINE_PIECES = 8
 
 
 def prepare(source: Source, spec: Spec, *, exact: bool = True, executor: Executor = map) -> Problem:
@@ -31,7 +36,11 @@ def prepare(source: Source, spec: Spec, *, exact: bool = True, executor: Executo
     variables, weights, rows = variables_of(source, spec), None, 0
     if not is_plain(variables, spec) or len(variables) + len(spec.interactions) > WIDE_FROM_TERMS:
         variables, weights, rows = survey(selection, variables)
+    if spec.searched:
+        variables[-1] = limited(variables[-1], spec.searched.groups)
     design = build_design(variables, spec, weights)
+    if not spec.searched and (spec.splines or spec.calendar or any(v.gaps for v in variables)):
+        design = build_design(variables, spec, weights, _pieces(selection, design, rows))
     _check_terms(design)
     if exact or spec.criteria() or len(design.terms) < WIDE_FROM_TERMS:
         _check_memory(design, spec)
@@ -46,6 +55,31 @@ def prepare(source: Source, spec: Spec, *, exact: bool = True, executor: Executo
     _check_target(design)
     notes += selection.notes(problem.rows)
     return replace(problem, notes=(*source.notes, *notes), seconds=time.perf_counter() - started)
+
+
+def _pieces(selection: Selection, design: Design, rows: int) -> dict[str, list[Piece]]:
+    """The splines, calendar terms and marks of gaps that were asked for, placed by the rows."""
+    spec, values = selection.spec, {}
+    if spec.splines or spec.calendar:
+        unsummarised = Problem(
+            selection, Basis(design, np.empty(0)), rows, np.empty(0), np.empty(0)
+        )
+        values = dict(unsummarised.draw(PLACED_BY_ROWS).values)
+    found: dict[str, list[Piece]] = {name: [] for name in design.inputs}
+    for name in spec.splines:
+        ends = pairwise(knots(values[name], int(np.clip(rows**0.5 / 2, 2, SPLINE_PIECES))))
+        found[name] += [Ramp(input=name, low=low, high=high) for low, high in ends]
+    for name in spec.calendar:
+        if not (periods := calendar_of(design.inputs[name], values[name])):
+            raise InputError(
+                f"“{name}” spans too short a time for a month, weekday or hour to repeat."
+            )
+        for period, positions in periods.items():
+            found[name] += [Calendar(input=name, period=period, position=p) for p in positions[1:]]
+    for variable in design.inputs.values():
+        if variable.gaps and not variable.levels:
+            found[variable.name].append(Gap(input=variable.name))
+    return found
 
 
 def _without_summary(selection: Selection, design: Design, rows: int) -> Problem:

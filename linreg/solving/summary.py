@@ -197,10 +197,16 @@ def _by_cross_products(design: Design, blocks: Sequence[Block], origin: Array) -
                 products = blas.dsyrk(1.0, rows, 1.0, products, trans=1, overwrite_c=True)
             low, high = np.minimum(low, lowest), np.maximum(high, highest)
     squares = np.diagonal(products).copy()
+    if design.searched:  # Its terms overlap on purpose, and its penalties dwarf this nudge.
+        products[1:, 1:] += np.diag(1e-12 * squares[1:] + 1e-100)
     with blas_for(len(products)):
         factor, failed = lapack.dpotrf(products, overwrite_a=True)
     if failed:
         return None
     inverse = invert(factor)
     inflation = squares * np.einsum("ij,ij->i", inverse, inverse)
-    return Summary(count, origin, factor, low, high) if inflation.max() < MAX_INFLATION else None
+    return (
+        Summary(count, origin, factor, low, high)
+        if design.searched or inflation.max() < MAX_INFLATION
+        else None
+    )

@@ -5,7 +5,7 @@ Everything inside the program works in that basis; `to_user` and `from_user` cro
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -21,13 +21,16 @@ from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.values import Array, Values
 from linreg.terms.expressions import Expression
-from linreg.terms.factors import Cases, Curve, Factor, Level, Power
+from linreg.terms.factors import Cases, Curve, Level, Power
+from linreg.terms.pieces import Piece, Ramp
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
 
 MAX_TERMS = 20_000
 INTERCEPT = "(intercept)"
 """Its row in the tables of terms."""
+
+Factor = Power | Level | Piece
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Term:
     name: str
     factors: tuple[Factor, ...]
     redundant: bool = False
+    strength: float | None = None
+    """In a searched model, that of its group."""
 
     @property
     def inputs(self) -> set[str]:
@@ -57,6 +62,10 @@ class Design:
     @cached_property
     def kept(self) -> tuple[Term, ...]:
         return tuple(term for term in self.terms if not term.redundant)
+
+    @property
+    def searched(self) -> bool:
+        return self.terms[0].strength is not None
 
     @cached_property
     def parameter_names(self) -> list[str]:
@@ -92,7 +101,7 @@ class Design:
     def columns(self, values: Values, lift: Callable[[Array], Any] = np.asarray) -> list[Any]:
         """One column for each kept term. `lift` turns arrays into another number type."""
         cases = Cases(self.inputs, self.curves, values, lift)
-        return [reduce(mul, [factor.column(cases) for factor in t.factors]) for t in self.kept]
+        return [cases.product(term.factors) for term in self.kept]
 
     def root_weights(self, values: Values) -> Array | None:
         """√(weight / mean weight) for each row, by which a weighted fit multiplies it."""
@@ -105,9 +114,27 @@ class Design:
         cases = Cases(self.inputs, self.curves, values)
         return [reduce(mul, [factor.expression(cases) for factor in t.factors]) for t in self.kept]
 
-    def degree_in(self, name: str) -> int:
-        """Of the polynomial that a prediction is in this input, after any logarithms."""
-        return max(f.degree for term in self.kept for f in term.factors if f.input == name)
+    @cached_property
+    def factors_of(self) -> dict[str, list[Factor]]:
+        """For each active input."""
+        found: dict[str, list[Factor]] = {}
+        for factor in dict.fromkeys(factor for term in self.kept for factor in term.factors):
+            found.setdefault(factor.input, []).append(factor)
+        return found
+
+    @cached_property
+    def held(self) -> dict[str, tuple[float, float]]:
+        """The inputs beyond whose limits a prediction changes no further, with those limits."""
+        found = {}
+        for name, factors in self.factors_of.items():
+            ramps = [factor for factor in factors if isinstance(factor, Ramp)]
+            if ramps and all(r.held for r in ramps) and not any(f.degree for f in factors):
+                found[name] = min(ramp.low for ramp in ramps), max(ramp.high for ramp in ramps)
+        return found
+
+    def in_pieces(self, name: str) -> bool:
+        """Whether a prediction is no polynomial in this input."""
+        return any(isinstance(factor, Piece) for factor in self.factors_of.get(name, ()))
 
     def to_user(self, theta: NDArray[Any]) -> NDArray[Any]:
         """Coefficients of `columns` as coefficients of the terms as named, along the first axis.
@@ -163,18 +190,48 @@ class Design:
 
 
 def build_design(
-    variables: Sequence[Variable], spec: Spec, weights: Variable | None = None
+    variables: Sequence[Variable],
+    spec: Spec,
+    weights: Variable | None = None,
+    pieces: Mapping[str, Sequence[Piece]] | None = None,
 ) -> Design:
-    """Terms in the order of the inputs, powers rising, and then the interactions."""
-    inputs = {variable.name: variable for variable in variables[:-1]}
+    """Terms in the order of the inputs, and then the interactions; or those that a search chose.
 
+    `pieces` are further terms of an input. Those of a spline take the place of its powers.
+    """
+    inputs = {variable.name: variable for variable in variables[:-1]}
+    products: Iterable[tuple[tuple[Factor, ...], float | None]]
+    if spec.searched:
+        products = ((t, group.strength) for group in spec.searched.groups for t in group.terms)
+    else:
+        products = ((factors, None) for factors in _products(inputs, spec, pieces or {}))
+    taken = {*inputs, INTERCEPT}
+    terms = []
+    for factors, strength in products:
+        name = ":".join(f.name(inputs[f.input]) for f in factors)
+        # A made-up name gives way to a column's own, and that only to the intercept's.
+        if name != factors[0].input or name == INTERCEPT:
+            name = words.unused(name, taken)
+        taken.add(name)
+        terms.append(Term(name, factors, strength=strength))
+    return Design(variables[-1], inputs, tuple(terms), spec.intercept, weights)
+
+
+def _products(
+    inputs: Mapping[str, Variable], spec: Spec, pieces: Mapping[str, Sequence[Piece]]
+) -> Iterable[tuple[Factor, ...]]:
     def factors(name: str, degree: int = 1) -> list[Factor]:
         if inputs[name].kind == "category":
-            return [Level(name, i) for i in range(1, len(inputs[name].levels))]
+            return [Level(name, i) for i in range(1, inputs[name].levels_seen)]
         return [Power(name, power) for power in range(1, degree + 1)]
 
+    def alone(name: str) -> list[Factor]:
+        own = pieces.get(name, ())
+        spline = any(isinstance(piece, Ramp) for piece in own)
+        return [*([] if spline else factors(name, spec.degrees.get(name, spec.degree))), *own]
+
     groups: list[tuple[tuple[str, ...], list[list[Factor]]]] = [
-        *(((name,), [factors(name, spec.degrees.get(name, spec.degree))]) for name in inputs),
+        *(((name,), [alone(name)]) for name in inputs),
         *((pair, [factors(name) for name in pair]) for pair in spec.interactions),
     ]
     sizes = [math.prod(map(len, sets)) for _, sets in groups]
@@ -183,13 +240,4 @@ def build_design(
             f"The model would have {sum(sizes):,} terms, and the limit is {MAX_TERMS:,}. "
             f"The most, {max(sizes):,}, come from {words.quoted(groups[np.argmax(sizes)][0])}."
         )
-    taken = {*inputs, INTERCEPT}
-    terms = []
-    for combination in (each for _, sets in groups for each in product(*sets)):
-        name = ":".join(f.name(inputs[f.input]) for f in combination)
-        # A made-up name gives way to a column's own, and that only to the intercept's.
-        if name != combination[0].input or name == INTERCEPT:
-            name = words.unused(name, taken)
-        taken.add(name)
-        terms.append(Term(name, combination))
-    return Design(variables[-1], inputs, tuple(terms), spec.intercept, weights)
+    return (each for _, sets in groups for each in product(*sets))

@@ -1,6 +1,6 @@
-"""The kinds of factor that a term is the product of. Each gives its name, column and expression."""
+"""Powers and levels, the plain factors of a term. Each gives its name, column and expression."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import mul
@@ -59,15 +59,22 @@ class Cases:
         lift: Callable[[Array], Any] = np.asarray,
     ) -> None:
         self.inputs, self.curves, self.values, self.lift = inputs, curves, values, lift
-        self._powers: dict[str, dict[int, Any]] = {}
+        self.shared: dict[Hashable, Any] = {}
 
     def powers(self, name: str) -> dict[int, Any]:
-        if name not in self._powers:
+        if name not in self.shared:
             x = self.lift(self.inputs[name].transform(self.values[name]))
-            self._powers[name] = (
+            self.shared[name] = (
                 {1: x, **self.curves[name].columns(x)} if name in self.curves else {1: x}
             )
-        return self._powers[name]
+        return self.shared[name]
+
+    def product(self, factors: Iterable[Any]) -> Any:
+        """A term's column."""
+        for factor in factors:
+            if factor not in self.shared:
+                self.shared[factor] = factor.column(self)
+        return reduce(mul, [self.shared[factor] for factor in factors])
 
 
 @dataclass(frozen=True)
@@ -106,6 +113,3 @@ class Level:
 
     def expression(self, cases: Cases) -> Any:
         return cases.values[self.input] == self.position
-
-
-Factor = Power | Level

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from linreg.base.declared import Declared, FromZero, NotNegative, setting
 from linreg.base.values import Kind
+from linreg.terms.searched import Searched
 
 MAX_DEGREE = 15
 Degree = Annotated[int, Meta(ge=1, le=MAX_DEGREE)]
@@ -41,6 +42,13 @@ class Spec(Declared):
     interactions: tuple[Pair, ...] = setting(
         (), "Interactions", "Add the product of two inputs.", flag="--interaction", metavar="A B"
     )
+    splines: tuple[str, ...] = setting(
+        (), "Splines", "Let an input's effect bend freely.", flag="--spline", metavar="COL"
+    )
+    calendar: tuple[str, ...] = setting(
+        (), "Calendar terms", "Add a date's month, weekday and hour.", metavar="COL"
+    )
+    fill_gaps: bool = setting(False, "Fill gaps", "Keep the rows that have a gap in an input.")
     baselines: Mapping[str, str] = setting(
         {}, "Baselines", "A category's baseline.", flag="--baseline", metavar="COL=LEVEL"
     )
@@ -59,6 +67,8 @@ class Spec(Declared):
         None, "Weights", "Count each row in proportion to this column.", metavar="COL"
     )
     loss: Loss = setting("squared", "Loss", "Huber's resists rows that lie far from the rest.")
+    auto: bool = setting(False, "Search", "Search for the model that predicts best.")
+    searched: Searched | None = setting(None, "Searched terms", "What an earlier search chose.")
 
     @property
     def least_squares(self) -> bool:
@@ -73,6 +83,8 @@ class Spec(Declared):
             features=tuple(features),
             degrees={name: d for name, d in self.degrees.items() if name in features},
             log=tuple(name for name in self.log if name in present),
+            splines=tuple(name for name in self.splines if name in features),
+            calendar=tuple(name for name in self.calendar if name in features),
             interactions=tuple(pair for pair in self.interactions if set(pair) <= set(features)),
             baselines={name: level for name, level in self.baselines.items() if name in features},
         )
@@ -87,17 +99,24 @@ class Spec(Declared):
             self,
             log=tuple(allowed(self.log, "number")),
             degrees={n: self.degrees[n] for n in allowed(self.degrees, "number", "date")},
+            splines=tuple(allowed(self.splines, "number", "date")),
+            calendar=tuple(allowed(self.calendar, "date")),
             baselines={n: self.baselines[n] for n in allowed(self.baselines, "category")},
             weights=self.weights if kinds.get(self.weights or "") == "number" else None,
         )
 
     def forms(self) -> list[str]:
         """How the model departs from a straight line in each input, in words."""
+        if self.searched:
+            return ["the terms that the search chose"]
         return [
             *([f"degree {self.degree}"] if self.degree > 1 else []),
             *(f"degree {degree} in “{name}”" for name, degree in self.degrees.items()),
             *(f"the logarithm of “{name}”" for name in self.log),
             *(f"“{a}” × “{b}”" for a, b in self.interactions),
+            *(f"a spline in “{name}”" for name in self.splines),
+            *(f"the calendar terms of “{name}”" for name in self.calendar),
+            *(["gaps filled"] if self.fill_gaps else []),
             *(f"the baseline “{level}” of “{name}”" for name, level in self.baselines.items()),
             *([] if self.intercept else ["no intercept"]),
             *(["no prediction below zero"] if self.nonnegative else []),
@@ -113,6 +132,11 @@ class Spec(Declared):
             *([f"weights from “{self.weights}”"] if self.weights else []),
             *(["the Huber loss"] if self.loss == "huber" else []),
         ]
+
+    def straight(self) -> "Spec":
+        """The same columns and rows with a straight line in each input, from which a search starts."""
+        kept = ("target", "features", "nonnegative", "group", "exclude", "auto", "fill_gaps")
+        return Spec(**{name: getattr(self, name) for name in kept})
 
     def without(self, feature: str) -> "Spec":
         return self.with_features([name for name in self.features or () if name != feature])

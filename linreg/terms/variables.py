@@ -13,6 +13,8 @@ from linreg.reading.names import label_key
 from linreg.reading.numbers import parse_number
 
 EPOCH = pd.Timestamp("1970-01-01").as_unit("s")
+BLANK = "(blank or new)"
+"""Where gaps are filled, every category's last level."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,31 @@ class Variable:
     """The mean, or the position of the commonest level."""
     nonnegative: bool = False
     """For a target: whether a prediction below zero is raised to zero."""
+    fill: float | None = None
+    """What a gap is read as. No real cell has this value, so a filled gap can still be told."""
+    gaps: int = 0
+    """How many training rows were filled."""
+    root: bool = False
+    """For a target: whether its square root is fitted."""
+    correction: float = 0.0
+    """Makes a prediction the average, not the median. Added to a logarithm, or to a root's square."""
+    limits: tuple[float, float] | None = None
+    """For a target: no prediction lies beyond them."""
 
     @property
     def label(self) -> str:
-        return f"log({self.name})" if self.log else self.name
+        if self.reshaped:
+            return f"{'log' if self.log else 'sqrt'}({self.name})"
+        return self.name
+
+    @property
+    def reshaped(self) -> bool:
+        """Whether the fitted scale is not its own."""
+        return self.log or self.root
+
+    @property
+    def levels_seen(self) -> int:
+        return len(self.levels) - (self.fill is not None and not self.gaps)
 
     @property
     def timed(self) -> bool:
@@ -47,7 +70,11 @@ class Variable:
         return 100 if self.style.percent else 1
 
     def encode(self, column: pd.Series) -> Array:
-        """A typed column as plain numbers; NaN for a gap or an unknown level."""
+        """A typed column as plain numbers; for a gap or an unknown level, `fill` or else NaN."""
+        values = self._numbers(column)
+        return values if self.fill is None else np.where(np.isnan(values), self.fill, values)
+
+    def _numbers(self, column: pd.Series) -> Array:
         if self.kind == "number":
             return column.to_numpy(np.float64)
         if self.kind == "date":
@@ -98,18 +125,41 @@ class Variable:
         return None if given is None or (self.log and given <= 0) else float(given)
 
     def transform(self, values: Array) -> Array:
-        """Take the logarithm, if the model does; NaN where there is none."""
-        return np.log(np.where(values > 0, values, np.nan)) if self.log else values
+        """To the fitted scale; NaN where there is no logarithm."""
+        return self.scaled(np.where(values > 0, values, np.nan) if self.log else values)
 
-    def restore(self, values: Array) -> Array:
-        """From the fitted scale to its own."""
-        if self.log:
-            return np.exp(np.minimum(values, 700))
-        return np.maximum(values, 0) if self.nonnegative else values
+    def scaled(self, values: Any) -> Any:
+        """The same for values that have one, and for expressions."""
+        if self.root:
+            return np.sqrt(np.maximum(values, 0))
+        return np.log(values) if self.log else values
+
+    def restore(self, values: Any) -> Any:
+        """A prediction, from the fitted scale to its own."""
+        own = self._unscaled(values + self.correction if self.log and self.correction else values)
+        return self._limited(own + self.correction if self.root else own, self.nonnegative)
+
+    def fitted_at(self, prediction: float) -> float:
+        """The inverse of `restore`; NaN for what is never predicted."""
+        low, high = self.limits or (0 if self.nonnegative else -np.inf, np.inf)
+        own = prediction - self.correction * self.root
+        if not low <= prediction <= high or (self.root and own < 0):
+            return np.nan
+        return float(self.transform(np.array(own))) - self.correction * self.log
 
     def possible(self, values: Any) -> Any:
-        """The same for the end of a range, which stops at zero if no value was below it."""
-        return np.maximum(values, 0) if self.low >= 0 and not self.log else self.restore(values)
+        """The end of a range in its own scale. It stops at zero if no value was below that."""
+        return self._limited(self._unscaled(values), self.nonnegative or self.low >= 0)
+
+    def _unscaled(self, values: Any) -> Any:
+        if self.root:
+            return np.maximum(values, 0) ** 2
+        return np.exp(np.minimum(values, 700)) if self.log else values
+
+    def _limited(self, own: Any, from_zero: bool) -> Any:
+        if self.limits:
+            own = np.minimum(np.maximum(own, self.limits[0]), self.limits[1])
+        return np.maximum(own, 0) if from_zero and not self.reshaped else own
 
 
 def encode(variables: Sequence[Variable], frame: pd.DataFrame) -> dict[str, Array]:

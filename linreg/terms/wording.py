@@ -3,8 +3,8 @@
 import numpy as np
 
 from linreg.base import words
-from linreg.terms.design import Design
-from linreg.terms.factors import Factor
+from linreg.terms.design import Design, Factor
+from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
 
 
@@ -17,7 +17,8 @@ def size_of(target: Variable, error: float, digits: int = 3) -> str:
     """An error in the target's units; for a logged target, as a percentage."""
     if target.log and error >= 0:
         return words.number(100 * float(np.expm1(min(error, 700))), 3) + "%"
-    return target.show(error, digits)
+    # An error e in a root is one of 2√y·e in y itself.
+    return target.show(2 * np.sqrt(target.typical) * error if target.root else error, digits)
 
 
 def digits_needed(design: Design, coefficients: np.ndarray) -> int:
@@ -47,3 +48,21 @@ def equation(
         text += sign + words.number(abs(value), digits) + name
     more = f" + {words.count(len(names) - most, 'more term')}" if len(names) > most else ""
     return f"{design.target.label} = {text}{more}"
+
+
+def searched_notes(design: Design, spec: Spec) -> list[str]:
+    assert spec.searched
+    notes = [
+        f"The search chose {words.listing([group.name for group in spec.searched.groups], 40)}.",
+        "Each term is measured from its average, and one like x[2 to 5] rises by 1 over that "
+        "stretch. Each group of terms has a ridge penalty of its own"
+        + (
+            "."
+            if spec.strength == 1
+            else f", here multiplied by {words.number(spec.strength or 1)}."
+        ),
+    ]
+    active = [variable.name for variable in design.active_inputs]
+    if dropped := [name for name in design.inputs if name not in active]:
+        notes.append(f"Dropped, as they did not help: {words.quoted(dropped, 10)}.")
+    return notes

@@ -1,0 +1,220 @@
+"""The search from start to end: single inputs, then pairs, then a check of the search itself."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from linreg.base import words
+from linreg.base.errors import InputError
+from linreg.base.threads import blas_for, in_threads
+from linreg.base.values import Array
+from linreg.checks import Check
+from linreg.checks.disguise import disguise
+from linreg.rows.choices import check_criterion
+from linreg.search.candidates import Candidate, Shapes, pairs, shapes_of, singles
+from linreg.search.evidence import Chooser
+from linreg.search.rows import Rows, Split, draw
+from linreg.search.trials import beats, correction, held_out, miss
+from linreg.solving.optimum import Optimum, solve
+from linreg.solving.preparation import prepare
+from linreg.solving.problem import Problem
+from linreg.terms.searched import FORMS, Form, Searched, in_form
+from linreg.terms.spec import Spec
+
+MAX_LINE_TERMS = 2_500
+FAVOUR_ROOT = 0.4
+"""The root is the safest form, so another must beat it by this share over √rows."""
+
+Verdict = Literal["better", "line", "no skill"]
+VERDICTS: dict[Verdict, str] = {
+    "better": "",
+    "line": "The search found nothing that beats the straight line.",
+    "no skill": "The search found nothing that predicts better than guessing the average.",
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    change: str
+    miss: float
+    """On held-out rows, in the target's units. Only the last step's allows for the search."""
+    done: float
+    """Roughly the share of the work."""
+    spec: Spec | None = None
+    """On the last step: the model to use."""
+    verdict: Verdict = "better"
+
+
+def search(problem: Problem, seed: int = 0) -> Iterator[Step]:
+    """Among the problem's inputs. Each step but the last has lowered the held-out error."""
+    line = Check(straight_line(problem), seed=seed)
+    with blas_for(0):  # The folds take a core each.
+        yield from _Search(line, seed).steps()
+
+
+def improved(problem: Problem, steps: Iterator[Step]) -> Optimum:
+    """The model that a search ends with, fitted to every row."""
+    (last,) = deque(steps, maxlen=1)
+    assert last.spec
+    found = prepare(problem.source, last.spec, executor=problem.selection.executor)
+    notes = dict.fromkeys([*problem.notes, *found.notes, VERDICTS[last.verdict]])
+    if forms := [f for f in problem.spec.forms() if f not in problem.spec.straight().forms()]:
+        notes[f"The search starts afresh, so the model does not keep {words.listing(forms)}."] = (
+            None
+        )
+    return solve(replace(found, notes=tuple(filter(None, notes))))
+
+
+def straight_line(problem: Problem) -> Optimum:
+    """In each of the problem's inputs, on every row that has a target."""
+    spec = replace(problem.spec, auto=True)
+    check_criterion(spec)
+    spec = replace(spec.straight(), fill_gaps=True)
+    if spec != problem.spec or not problem.summary:
+        problem = prepare(problem.source, spec, exact=False, executor=problem.selection.executor)
+    if len(problem.design.terms) > MAX_LINE_TERMS:
+        raise InputError(
+            f"The search takes inputs with up to {MAX_LINE_TERMS:,} numbers and labels in all, and "
+            f"these have {len(problem.design.terms):,}. Choose fewer, or use the lasso."
+        )
+    return solve(problem)
+
+
+class _Search:
+    def __init__(self, line: Check, seed: int) -> None:
+        self.line, self.inputs = line, line.optimum.design.inputs
+        self.rows, self.splits = draw(line.problem, line.dependence, seed)
+        y, target = self.rows.y, self.rows.design.target
+        self.truth = np.concatenate([y[test] for _, test in self.splits] or [y])
+        allowed = {"plain": True, "root": target.low >= 0, "log": target.low > 0}
+        self.forms = [form for form in FORMS if allowed[form]]
+        self.targets = standard_scores(self.rows, self.forms)
+        self.shapes = shapes_of(self.rows)
+        self.singles = singles(self.shapes, self.inputs)
+
+    def steps(self) -> Iterator[Step]:
+        spec, truth = self.line.problem.spec, self.truth
+        if not self.splits or not self.singles:
+            yield Step("nothing to try", self.line.held_out.miss, 1, spec, "line")
+            return
+        by_mean, by_line = held_out(self.rows, "plain", (), self.splits)[0], self._by_line()
+        lowest, told = miss(by_line, truth), {self._named("plain")}
+        yield Step("a straight line", lowest, 0.1)
+
+        pool, choosers, stages = self.singles, dict[Form, Chooser](), []
+        for done in (0.25, 0.5):
+            products = self.rows.cross_products([each.group for each in pool], self.targets)
+            form, path = self._choose(pool, products, choosers)
+            stages.append({each: chooser.groups for each, chooser in choosers.items()})
+            groups = choosers[form].groups
+            for count, predictions in enumerate(path):
+                # Changes that do not yet beat the best so far are told together.
+                names = [self._named(form), *(group.name for group in groups[:count])]
+                if miss(predictions, truth) < lowest and (
+                    new := [n for n in names if n not in told]
+                ):
+                    lowest, told = miss(predictions, truth), {*told, *names}
+                    yield Step(words.listing(new, 4), lowest, done)
+            if len(stages) == 1:
+                ranked = _strongest(choosers[form], self.shapes)
+                pool = [*pool, *pairs(self.shapes, ranked, self.inputs)]
+
+        again = in_threads(lambda split: self._again(pool, products, form, split), self.splits)
+        alone, paired = np.concatenate(list(again), axis=1)
+        with_pairs = beats(paired, alone, truth, 0)
+        best, groups = paired if with_pairs else alone, stages[with_pairs][form]
+        if not (groups and beats(best, by_line, truth, 1.5) and beats(best, by_mean, truth, 2)):
+            verdict: Verdict = "line" if beats(by_line, by_mean, truth, 1) else "no skill"
+            yield Step("nothing beats the straight line", miss(by_line, truth), 1, spec, verdict)
+            return
+        hopeful = miss(held_out(self.rows, form, groups, self.splits)[-1], truth)
+        # Each check had a fifth fewer rows to choose by, so it overstates the gap by about that.
+        optimism = 1 + 0.8 * max(miss(best, truth) / (hopeful + 1e-300) - 1, 0)
+        searched = Searched(
+            str(spec.target),
+            tuple(self.inputs),
+            groups,
+            form,
+            correction(self.rows, form, groups),
+            optimism,
+            self._suspects(),
+        )
+        found = replace(spec, searched=searched, penalty="ridge", strength=1.0)
+        yield Step("allowing for the search itself", optimism * hopeful, 1, found)
+
+    def _named(self, form: Form) -> str:
+        return f"“{self.rows.design.target.name}” {FORMS[form]}"
+
+    def _by_line(self) -> Array:
+        """As the plain fit has it: nothing held, and a label that it has not seen counts as zero."""
+        matrix, y = self.line.problem.basis.matrix(self.rows.block.values), self.rows.y
+        matrix /= np.linalg.norm(matrix, axis=0).clip(1e-300)
+        square, found = matrix.T @ matrix + 1e-10 * np.eye(matrix.shape[1]), []
+        for train, test in self.splits:
+            unseen, middle = matrix[~train], y[train].mean()
+            theta = np.linalg.solve(square - unseen.T @ unseen, ((y - middle) * train) @ matrix)
+            found.append(matrix[test] @ theta + middle)
+        return np.concatenate(found)
+
+    def _choose(
+        self, pool: Sequence[Candidate], products: Array, choosers: dict[Form, Chooser]
+    ) -> tuple[Form, Array]:
+        """Carry on for every form. Gives the best, and its held-out predictions group by group."""
+
+        def path_of(form: Form) -> Array:
+            start = choosers[form].chosen if form in choosers else {}
+            choosers[form] = Chooser(pool, products, self.forms.index(form), start).run()
+            return held_out(self.rows, form, choosers[form].groups, self.splits)
+
+        paths = dict(zip(self.forms, in_threads(path_of, self.forms), strict=True))
+        favour = 1 - FAVOUR_ROOT / np.sqrt(len(self.rows.y))
+        form = min(paths, key=lambda f: miss(paths[f][-1], self.truth) * favour ** (f == "root"))
+        return form, paths[form]
+
+    def _again(self, pool: Sequence[Candidate], products: Array, form: Form, split: Split) -> Array:
+        """Choose from nothing without some rows, and predict them: without pairs, and with."""
+        unseen, target = ~split[0], self.forms.index(form)
+        groups = [each.group for each in pool]
+        products = products - self.rows.take(unseen).cross_products(groups, self.targets[unseen])
+        size = 1 + sum(len(each.group.terms) for each in self.singles)
+        own = [*range(size), *range(-len(self.forms), 0)]
+        alone = Chooser(self.singles, products[np.ix_(own, own)], target, {}).run()
+        paired = Chooser(pool, products, target, alone.chosen).run()
+        return np.array([held_out(self.rows, form, c.groups, [split])[-1] for c in (alone, paired)])
+
+    def _suspects(self) -> tuple[str, ...]:
+        """What the straight line's check suspects, or an input that orders the rows as y does."""
+        line, ranks = self.line, pd.Series(self.rows.y).rank()
+        if found := disguise(line.optimum, line.sample):
+            return (found[0],)
+        if (
+            len(self.inputs) < 2
+            or len(ranks) < 30
+            or (line.dependence and line.dependence.in_order)
+        ):
+            return ()
+        numbers = {
+            n: self.rows.block.values[n] for n, v in self.inputs.items() if v.kind == "number"
+        }
+        return tuple(
+            name
+            for name, x in numbers.items()
+            if np.ptp(x) and abs(ranks.corr(pd.Series(x).rank())) > 0.9999
+        )
+
+
+def standard_scores(rows: Rows, forms: Sequence[Form]) -> Array:
+    """The target in each form, with mean 0 and spread 1."""
+    scaled = np.column_stack([in_form(rows.design.target, form).scaled(rows.y) for form in forms])
+    return (scaled - scaled.mean(axis=0)) / scaled.std(axis=0).clip(1e-300)
+
+
+def _strongest(chooser: Chooser, shapes: Mapping[str, Shapes]) -> list[str]:
+    pieces = [term[0] for group in chooser.groups for term in group.terms]
+    owners = {p: name for name, own in shapes.items() for each in own.values() for p in each}
+    variances = chooser.variances([owners[piece] for piece in pieces])
+    return sorted(shapes, key=lambda name: -variances.get(name, 0))

@@ -1,0 +1,60 @@
+"""Predicting held-out rows from given groups, and judging one such prediction against another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import cho_solve, lapack
+
+from linreg.base.values import Array
+from linreg.search.evidence import factorised, penalty
+from linreg.search.rows import Rows, Split
+from linreg.terms.searched import Form, Group, in_form, limited
+
+PLAINLY = 0.9
+"""Below this ratio of errors a gain counts, even if it comes from a few rows."""
+
+
+def held_out(rows: Rows, form: Form, groups: Sequence[Group], splits: Sequence[Split]) -> Array:
+    """Predictions of each split's rows in turn: with no group, the first, the first two and so on."""
+    matrix, target = rows.matrix(groups), limited(rows.design.target, groups)
+    scaled = in_form(target, form).scaled(rows.y)
+    square, found = matrix.T @ matrix + penalty(groups), []
+    ends = np.cumsum([0, *(len(group.terms) for group in groups)])
+    for train, test in splits:
+        unseen, middle = matrix[~train], scaled[train].mean()
+        inverse = lapack.dtrtri(factorised(square - unseen.T @ unseen), lower=1)[0]
+        pull = ((scaled - middle) * train) @ matrix
+        thetas = np.cumsum(inverse.T * (inverse @ pull), axis=1)[:, ends]
+        y = rows.y[train]
+        found.append(
+            [
+                in_form(target, form, _correction(form, y, fitted[train])).restore(fitted[test])
+                for fitted in thetas.T @ matrix.T + middle
+            ]
+        )
+    return np.concatenate(found, axis=1)
+
+
+def correction(rows: Rows, form: Form, groups: Sequence[Group]) -> float:
+    """With which the average prediction on these rows is the target's average."""
+    matrix, scaled = rows.matrix(groups), in_form(rows.design.target, form).scaled(rows.y)
+    lower = factorised(matrix.T @ matrix + penalty(groups))
+    return _correction(form, rows.y, matrix @ cho_solve((lower, True), scaled @ matrix))
+
+
+def _correction(form: Form, y: Array, fitted: Array) -> float:
+    if form == "log":
+        return float(np.log(y.sum() / np.exp(fitted).sum()))
+    return max(float(np.mean(y - np.maximum(fitted, 0) ** 2)), 0) if form == "root" else 0.0
+
+
+def miss(predictions: Array, y: Array) -> float:
+    return float(np.sqrt(np.mean((predictions - y) ** 2)))
+
+
+def beats(new: Array, old: Array, y: Array, standard_errors: float) -> bool:
+    """Whether `new` misses by less than `old`: plainly, or by 1% and beyond noise."""
+    ratio = miss(new, y) / (miss(old, y) + 1e-300)
+    gains = ((old - y) / np.ptp(y).clip(1e-300)) ** 2 - ((new - y) / np.ptp(y).clip(1e-300)) ** 2
+    sure = gains.mean() > standard_errors * gains.std() / np.sqrt(len(y))
+    return bool((sure and ratio < 0.99) or (ratio < PLAINLY and len(y) >= 100))
