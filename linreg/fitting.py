@@ -48,7 +48,7 @@ def make_model(
                 "Some inputs are so alike that descent would crawl, so scaling also made them "
                 "uncorrelated. The answer is the same."
             )
-        if run.status != "converged":
+        if run.status != "converged" or (run.approximate and run.gap is not None):
             notes.append(" ".join(outcome(run)))
     else:
         assert optimum.theta is not None

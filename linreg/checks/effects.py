@@ -120,7 +120,7 @@ def _level_counts(optimum: Optimum, variable: Variable) -> Array:
     problem, counts = optimum.problem, np.zeros(len(variable.levels))
     if optimum.design.searched:
         codes = problem.sample.values[variable.name].astype(int)
-        return np.bincount(codes, minlength=len(counts)) * (problem.rows / len(codes))
+        return counts + np.bincount(codes, minlength=len(counts)) * problem.rows / len(codes)
     for term, share in zip(optimum.design.kept, problem.mean, strict=False):
         match term.factors:
             case [Level(variable.name, position)]:

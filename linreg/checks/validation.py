@@ -155,7 +155,7 @@ class CrossValidation:
         squares = {n: sum(t.squares_without(own) for t in trials) for n, own in positions.items()}
         errors = np.sqrt(pd.Series(squares).sort_values(ascending=False) / weight)
         error = np.sqrt(sum(trial.squares() for trial in trials) / weight)
-        table = pd.DataFrame({"error_without": errors, "change": errors - error})
+        table = pd.DataFrame({"error_without": errors, "change": errors - error}) * self._optimism
         return table.rename_axis("input")
 
     @cached_property

@@ -149,7 +149,7 @@ def _variable(v: SavedVariable) -> Variable:
     _require(v.kind != "category" or 0 <= v.typical < len(v.levels), "a category's levels")
     _require(v.low <= v.high and not (v.log and v.low <= 0), "a column's range")
     _require(not v.levels or v.fill in (None, len(v.levels) - 1), "a category's level for gaps")
-    return Variable(**asdict(v) | {"style": Style(**asdict(v.style))})
+    return replace(Variable(**asdict(v)), style=Style(**asdict(v.style)))
 
 
 def _term(saved: SavedTerm, inputs: dict[str, Variable]) -> Term:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,7 +59,7 @@ def goal_seek(model: Model, case: Case, name: str, goal: float) -> list[float]:
     factors = model.design.factors_of[name]
     if model.design.in_pieces(name):
         ends = [end for f in factors if isinstance(f, Ramp) for end in (f.low, f.high)]
-        roots = _crossings(excess, low, high, ends, abs(wanted))
+        roots: Any = _crossings(excess, low, high, ends, abs(wanted))
     else:  # The prediction is a polynomial in this input, so interpolating it is exact.
         degree = max(factor.degree for factor in factors)
         curve = np.polynomial.Chebyshev.interpolate(excess, degree, [low, high + (low == high)])

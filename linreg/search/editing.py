@@ -21,7 +21,7 @@ def offered(problem: Problem) -> list[str]:
 
 
 def edited(problem: Problem, names: Collection[str]) -> Spec:
-    """With just these of the `offered` groups, each penalty set anew. With none, a straight line."""
+    """With just these of the `offered` groups, and new penalties. With none, a straight line."""
     spec, (rows, _) = problem.spec, draw(problem, None, 0)
     assert spec.searched
     groups = [group for name, group in _groups(problem, rows).items() if name in names]

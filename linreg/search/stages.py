@@ -150,7 +150,7 @@ class _Search:
         return f"“{self.rows.design.target.name}” {FORMS[form]}"
 
     def _by_line(self) -> Array:
-        """As the plain fit has it: nothing held, and a label that it has not seen counts as zero."""
+        """Held-out predictions of the plain fit, which holds nothing and shrinks nothing."""
         matrix, y = self.line.problem.basis.matrix(self.rows.block.values), self.rows.y
         matrix /= np.linalg.norm(matrix, axis=0).clip(1e-300)
         square, found = matrix.T @ matrix + 1e-10 * np.eye(matrix.shape[1]), []

@@ -15,7 +15,7 @@ PLAINLY = 0.9
 
 
 def held_out(rows: Rows, form: Form, groups: Sequence[Group], splits: Sequence[Split]) -> Array:
-    """Predictions of each split's rows in turn: with no group, the first, the first two and so on."""
+    """Predictions of each split's rows: with no group, the first, the first two and so on."""
     matrix, target = rows.matrix(groups), limited(rows.design.target, groups)
     scaled = in_form(target, form).scaled(rows.y)
     square, found = matrix.T @ matrix + penalty(groups), []

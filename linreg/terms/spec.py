@@ -134,7 +134,7 @@ class Spec(Declared):
         ]
 
     def straight(self) -> "Spec":
-        """The same columns and rows with a straight line in each input, from which a search starts."""
+        """The same columns and rows, with a straight line in each input. A search starts here."""
         kept = ("target", "features", "nonnegative", "group", "exclude", "auto", "fill_gaps")
         return Spec(**{name: getattr(self, name) for name in kept})
 

@@ -40,7 +40,7 @@ class Variable:
     root: bool = False
     """For a target: whether its square root is fitted."""
     correction: float = 0.0
-    """Makes a prediction the average, not the median. Added to a logarithm, or to a root's square."""
+    """Added to a logarithm, or to a root's square, so that a prediction is the average."""
     limits: tuple[float, float] | None = None
     """For a target: no prediction lies beyond them."""
 

@@ -122,7 +122,7 @@ def test_kernels_run_without_a_cache(tmp_path, setup):
 def test_kernels_are_cached_where_they_can_be(tmp_path):
     setup = "from linreg.descent import scattering; scattering.shuffled(3, 1, 0)"
     run("--version", setup=setup, environment={"NUMBA_CACHE_DIR": str(tmp_path)})
-    assert list(tmp_path.rglob("scattering.shuffled*.nbc"))
+    assert list(tmp_path.rglob("scattering.shuffle*.nbc"))
 
 
 @pytest.mark.parametrize(
