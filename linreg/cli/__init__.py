@@ -161,6 +161,7 @@ def predict(
             only_blank=only_blank,
             progress=lambda rows: progress(f"Scoring: {rows:,} rows so far", None),
         )
+        out.flush()  # So that nothing is said of rows that could not be written.
     for note in filter(None, [*scored.notes, scored.record]):
         click.echo(printing.safe(note), err=True)
     if scored.failed:
