@@ -30,7 +30,6 @@ from linreg.reading import Table
 from linreg.rows.selection import Selection
 from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
-from linreg.solving.summary import Summary
 from linreg.terms.wording import equation, size_of
 
 
@@ -77,10 +76,6 @@ class Check:
     @cached_property
     def held_out(self) -> CrossValidation:
         return CrossValidation(self.optimum, self.sample, self.dependence, self.seed)
-
-    def held_out_split(self) -> tuple[Summary, Summary]:
-        """Summaries of the rows to train on and of a fifth to hold out, by group or by date."""
-        return self.held_out.split()
 
     @cached_property
     def forecast(self) -> Forecast | None:

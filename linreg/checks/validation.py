@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from linreg.base.errors import InputError
 from linreg.base.values import Array
 from linreg.checks import folds
 from linreg.checks.folds import Trial
@@ -23,7 +22,7 @@ from linreg.solving.least_squares import least_squares
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
-from linreg.solving.summary import Summary, merge, summarise
+from linreg.solving.summary import Summary, summarise
 from linreg.terms.factors import Level
 from linreg.terms.spec import MAX_DEGREE
 from linreg.terms.variables import Variable
@@ -208,16 +207,6 @@ class CrossValidation:
         """Of each fold, or each unit of dependent rows."""
         count = self.dependence.count if self.dependence else FOLDS
         return summarise_groups(self._problem, self._grouping, count)
-
-    def split(self) -> tuple[Summary, Summary]:
-        """Summaries of about four fifths of the rows and of the rest; of a series, the latest."""
-        present = list(filter(None, self.summaries))
-        cut = len(present) - max(round(FUTURE_SHARE * len(present)), 1)
-        seen, unseen = merge(present[:cut]), merge(present[cut:])
-        if not (seen and unseen):
-            raise InputError("The rows make one group, so none can be held out.")
-        origin = self.optimum.problem.basis.origin
-        return seen.measured_from(origin), unseen.measured_from(origin)
 
     @property
     def _optimism(self) -> float:
