@@ -56,10 +56,10 @@ def order_by(fit: SampleFit, key: tuple[str, ...]) -> Any:
 
 
 def tamed(errors: Array) -> Array:
-    """Centred and clipped, so that no wild row decides a test."""
+    """Centred, and clipped to ±1, so that neither a wild row nor the units decide a test."""
     centred = errors - errors.mean()
     limit = 3 * np.abs(centred).mean()
-    clipped = np.clip(centred, -limit, limit)
+    clipped = np.clip(centred / (limit or 1), -1, 1)
     return clipped - clipped.mean()
 
 

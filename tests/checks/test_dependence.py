@@ -128,3 +128,11 @@ def test_a_shops_id_in_words_is_a_group_and_no_default_input():
     check = linreg.check(table, "y")
     assert [finding.kind for finding in check.findings] == ["groups"]
     assert check.terms.loc["x", "lower"] < 0 < check.terms.loc["x", "upper"]
+
+
+@pytest.mark.parametrize("unit", [1e-90, 1e90])
+def test_a_series_is_noticed_in_any_units(unit):
+    random = np.random.default_rng(0)
+    x, errors = random.uniform(1, 5, 200), np.convolve(random.normal(size=200), np.ones(5), "same")
+    table = pd.DataFrame({"x": x, "y": (3 * x + errors) * unit})
+    assert linreg.check(table, "y").dependence.cause == "neighbours"
