@@ -165,13 +165,14 @@ class CrossValidation:
         others = sum(
             len(t.factors) > 1 or isinstance(t.factors[0], Level) for t in optimum.design.terms
         )
-        wanted = max(10, optimum.spec.degree + 3, *optimum.spec.degrees.values())
+        wanted: float = max(10, optimum.spec.degree + 3, *optimum.spec.degrees.values())
+        wanted = min(wanted, MAX_DEGREE, *(variable.highest_degree for variable in inputs))
         affordable = min(
             MAX_CURVE_TERMS,
             int(0.8 * optimum.problem.rows) - 1,
             (1e10 / optimum.problem.rows) ** 0.5,
         )
-        highest = int(min(wanted, MAX_DEGREE, (affordable - others) // numeric if numeric else 0))
+        highest = int(min(wanted, (affordable - others) // numeric if numeric else 0))
         table = pd.DataFrame(columns=["training", "held_out"], dtype=float).rename_axis("degree")
         if highest < 2 or optimum.spec.searched:
             return table

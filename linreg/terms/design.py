@@ -223,6 +223,11 @@ def _products(
     def factors(name: str, degree: int = 1) -> list[Factor]:
         if inputs[name].kind == "category":
             return [Level(name, i) for i in range(1, inputs[name].levels_seen)]
+        if degree > inputs[name].highest_degree:
+            raise InputError(
+                f"“{name}” varies too little for a degree of {degree}: the coefficients would be "
+                "too large to hold. Lower its degree, or rescale it."
+            )
         return [Power(name, power) for power in range(1, degree + 1)]
 
     def alone(name: str) -> list[Factor]:

@@ -56,6 +56,12 @@ class Variable:
         return self.log or self.root
 
     @property
+    def highest_degree(self) -> float:
+        """Over a narrow range a power's coefficient is huge, and its square must be a float."""
+        width = np.ptp(self.transform(np.array([self.low, self.high])))
+        return max(150 // np.log10(4 / width), 1) if 0 < width < 1 else np.inf
+
+    @property
     def levels_seen(self) -> int:
         return len(self.levels) - (self.fill is not None and not self.gaps)
 

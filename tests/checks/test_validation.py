@@ -55,6 +55,14 @@ def test_cross_validation_agrees_with_refitting(shops):
     )
 
 
+def test_a_tiny_input_is_tried_at_the_degrees_whose_coefficients_can_be_held(shops):
+    usual, tiny = (
+        linreg.check(shops.assign(size=shops["size"] * unit), "sales", ["size"]).held_out.by_degree
+        for unit in (1, 1e-60)
+    )
+    pd.testing.assert_frame_equal(tiny, usual.loc[:2])
+
+
 def test_a_level_unseen_in_a_fold_is_predicted_as_the_baseline():
     table = pd.DataFrame({"zone": ["a"] * 10 + ["b"] * 9 + ["c"], "y": [1] * 10 + [5] * 9 + [21]})
     found = linreg.check(table, "y", ["zone"]).held_out

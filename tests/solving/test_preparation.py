@@ -199,6 +199,7 @@ def test_a_level_seen_only_in_dropped_rows_is_no_baseline(write):
         ("x,y / p,a / q,b / r,c", {}, "num"),
         ("x,y / 1,2 / inf,3 / 3,5", {}, "“x” is infinite in row 3"),
         ("x,y / 1,2 / 2,1e200 / 3,5", {}, "“y” is beyond"),
+        ("x,y / 1e-60,2 / 2e-60,3 / 3e-60,5", {"degree": 6}, "“x” varies too little"),
         ("x,y / 1,2 / 0,3 / 3,5", {"log": ["x"]}, "“x” is 0 in row 3"),
         ("x,y / 1,2 / 2,3 / 3,5", {"features": ["y"]}, "cannot be an input"),
         ("x,y / 1,2 / 2,3 / 3,5", {"features": []}, "at least one input"),
