@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import (
     check_array,
     check_consistent_length,
@@ -18,6 +19,7 @@ from linreg import api
 from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.values import Array
+from linreg.terms.searched import Searched
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -37,6 +39,9 @@ class Regressor(RegressorMixin, BaseEstimator):
         degrees: Mapping[str, int] | None = None,
         log: Sequence[str] | None = None,
         interactions: Sequence[tuple[str, str]] | None = None,
+        splines: Sequence[str] | None = None,
+        calendar: Sequence[str] | None = None,
+        fill_gaps: bool | None = None,
         baselines: Mapping[str, str] | None = None,
         nonnegative: bool | None = None,
         group: str | None = None,
@@ -44,6 +49,8 @@ class Regressor(RegressorMixin, BaseEstimator):
         strength: float | None = None,
         weights: str | None = None,
         loss: str | None = None,
+        auto: bool | None = None,
+        searched: Searched | None = None,
         method: str | None = None,
         optimizer: str | None = None,
         momentum: float | None = None,
@@ -80,13 +87,24 @@ class Regressor(RegressorMixin, BaseEstimator):
             raise InputError(f"No prediction for {words.count(len(failed), 'row')}: {failed[0]}.")
         return scored["prediction"].to_numpy(copy=True)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = bool(self.fill_gaps or self.auto or self.searched)
+        return tags
+
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame):
             validate_data(self, X, reset=reset, skip_check_array=True)
             table = X.reset_index(drop=True)
         else:
-            fewest = 2 if reset else 1
-            cells = validate_data(self, X, reset=reset, dtype=np.float64, ensure_min_samples=fewest)
+            cells = validate_data(
+                self,
+                X,
+                reset=reset,
+                dtype=np.float64,
+                ensure_min_samples=2 if reset else 1,
+                ensure_all_finite="allow-nan" if get_tags(self).input_tags.allow_nan else True,
+            )
             table = pd.DataFrame(cells)
         numbered = [f"x{j}" for j in range(table.shape[1])]
         return table.set_axis(getattr(self, "feature_names_in_", numbered), axis=1)

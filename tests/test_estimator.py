@@ -29,6 +29,14 @@ def test_a_search_finds_the_degree_of_a_curve_in_an_array():
     np.testing.assert_allclose(search.predict([[3.0]]), [28])
 
 
+@pytest.mark.parametrize("setting", ["fill_gaps", "auto"])
+def test_an_array_may_have_gaps_where_they_are_filled(shops, setting):
+    X = shops[["size", "age"]].assign(age=shops["age"].mask(shops["age"] > 50))
+    expected = linreg.fit(X.assign(y=shops["sales"]), "y", **{setting: True}).score(X)
+    fitted = linreg.Regressor(**{setting: True}).fit(X.to_numpy(), shops["sales"])
+    np.testing.assert_allclose(fitted.predict(X.to_numpy()), expected["prediction"])
+
+
 def test_a_frame_may_hold_categories(shops):
     target = linreg.fit(shops).target
     X, y = shops.drop(columns=target), shops[target]
