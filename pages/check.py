@@ -8,7 +8,7 @@ from linreg.base import words
 from linreg.export import tables
 from linreg.figures import checks
 from linreg.model.answer import which_fit
-from parts import display, state
+from parts import display, improving, pictures, state
 from parts.widgets import bullets, button, control, markdown, numbers
 
 session = state.session()
@@ -33,7 +33,10 @@ def show_warnings() -> None:
 
 
 def show_effects() -> None:
-    st.markdown(f"**{markdown(check.equation)}**")
+    if spec.searched:
+        pictures.show(desk, desk.optimum, across=3)
+    else:
+        st.markdown(f"**{markdown(check.equation)}**")
     ranged = ", and has its 95% range" if spec.least_squares else ""
     st.caption(
         f"The exact fit. Each effect is with the other inputs held still{ranged}. "
@@ -65,8 +68,10 @@ def show_unseen() -> None:
         )
     with right:
         st.subheader("Would a curve help?")
+        if spec.searched:
+            st.caption("The search has tried a curve in each input, and kept those that help.")
         # On a long table this takes a pass of its own, so it waits to be asked for.
-        if problem.rows <= 100_000 or st.toggle("Try every degree"):
+        elif problem.rows <= 100_000 or st.toggle("Try every degree"):
             show_degrees()
 
 
@@ -157,30 +162,40 @@ with st.sidebar:
         st.caption(markdown(f"The model has {words.listing(changes, 8)}."))
         st.page_link("data.py", label="Change that on the Data page")
 
-if session.opened and not session.visiting:
+
+def show_check() -> None:
+    if session.opened and not session.visiting:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(
+                "The saved model on the Predict page holds no rows, so this page cannot judge it."
+            )
+            button("Refit it to this table", session.fit_like, session.opened)
+    model = session.model()
+    st.caption(markdown(f"{desk.origin.name} · {target.name} · {which_fit(model)}"))
+    headline, text = check.verdict_on(model)
+    st.title(markdown(headline), anchor=False)
+    st.markdown(markdown(text))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.info("The saved model on the Predict page holds no rows, so this page cannot judge it.")
-        button("Refit it to this table", session.fit_like, session.opened)
-model = session.model()
-st.caption(markdown(f"{desk.origin.name} · {target.name} · {which_fit(model)}"))
-headline, text = check.verdict_on(model)
-st.title(markdown(headline), anchor=False)
-st.markdown(markdown(text))
-warnings_place = st.container()
-sections = {
-    "Effects": show_effects,
-    "Statistics": show_statistics,
-    "Unseen rows": show_unseen,
-    "Residuals": show_residuals,
-}
-for tab, show in zip(
-    st.tabs(list(sections), key="check tab", on_change="rerun"), sections.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            show()
+        price_place = improving.offer(desk)
+    warnings_place = st.container()
+    sections = {
+        "Effects": show_effects,
+        "Statistics": show_statistics,
+        "Unseen rows": show_unseen,
+        "Residuals": show_residuals,
+    }
+    for tab, show in zip(
+        st.tabs(list(sections), key="check tab", on_change="rerun"), sections.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                show()
+
+    # Trying the fixes takes a fit for each, so the rest of the page comes first.
+    with warnings_place:
+        show_warnings()
+    improving.name_the_price(desk, price_place)
 
 
-# Trying the fixes takes a fit for each, so the rest of the page comes first.
-with warnings_place:
-    show_warnings()
+if not improving.take_the_page(desk):
+    show_check()

@@ -171,8 +171,6 @@ with st.sidebar:
         (Settings("batch", scale=False, epochs=2000), Settings("batch")),
         width="stretch",
     )
-    wide = "[data-testid=stPopoverBody]:has(.st-key-runs) { max-width: 95vw !important; }"
-    st.html(f"<style>{wide}</style>")
     with st.popover("Edit the runs", width="stretch"), st.container(width=1000, key="runs"):
         edit_runs()
     clock = watching.choose(st.radio, "Race by", "clock", CLOCKS, format_func=CLOCKS.get)

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from linreg.base import words
 from linreg.checks.verdict import unseen_rows
 from linreg.figures import theme
 from linreg.figures.fit import fit_view, main_input
@@ -12,7 +13,7 @@ from linreg.model.model import from_bytes
 from linreg.reading import Table
 from linreg.terms.spec import Spec
 from linreg.terms.wording import equation
-from parts import choosing, display, keeping, reading, state
+from parts import choosing, display, improving, keeping, pictures, reading, state
 from parts.catalogue import SAMPLES
 from parts.widgets import bullets, button, control, markdown, uploader
 
@@ -46,7 +47,11 @@ def show_fit() -> None:
 
 def show_result() -> Any:
     """Returns the place for the miss, which takes longer to work out than the rest of the page."""
-    if optimum.theta is not None:
+    if problem.spec.searched:
+        terms = words.count(len(problem.design.kept), "term")
+        inputs = words.count(len(problem.design.active_inputs), "input")
+        st.markdown(f"**An improved model, with {terms} from {inputs}.**")
+    elif optimum.theta is not None:
         st.markdown(f"**{markdown(equation(problem.design, optimum.coefficients, most=5))}**")
     place = st.empty()
     if st.button("Watch it learn", type="primary", icon=":material/play_arrow:", width="stretch"):
@@ -97,31 +102,41 @@ with st.sidebar:
         format_func=lambda name: SAMPLES[name][0],
     )
 
-st.title(markdown(draft.origin.name), anchor=False)
-with st.container():
-    if draft.origin.sample:
-        st.caption(SAMPLES[draft.origin.sample][1])
-    if draft.error:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.error(markdown(f"{draft.error} Your last fit, on {desk.origin.name}, is kept."))
-            if draft.source and draft.spec != Spec():
-                button("Start afresh", desk.propose, draft.origin, draft.source, Spec())
-            st.button("Go back to it", on_click=setattr, args=(desk, "rejected", None))
 
-if draft.source:
-    left, right = st.columns([2, 4], gap="large")
-    with left:
-        choosing.columns(desk, draft.source)
-        if not draft.error:
-            miss_place = show_result()
-            choosing.forms(desk)
-    with right:
-        if not draft.error:
-            show_fit()
-    if notes := draft.source.notes if draft.error else problem.notes:
-        with st.container(border=True):
-            bullets(notes)
-            reading.remedies(desk)
-reading.details(desk)
-if not draft.error:
-    show_miss(miss_place)
+def show_table() -> None:
+    st.title(markdown(draft.origin.name), anchor=False)
+    with st.container():
+        if draft.origin.sample:
+            st.caption(SAMPLES[draft.origin.sample][1])
+        if draft.error:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.error(markdown(f"{draft.error} Your last fit, on {desk.origin.name}, is kept."))
+                if draft.source and draft.spec != Spec():
+                    button("Start afresh", desk.propose, draft.origin, draft.source, Spec())
+                st.button("Go back to it", on_click=setattr, args=(desk, "rejected", None))
+
+    if draft.source:
+        left, right = st.columns([2, 4], gap="large")
+        with left:
+            choosing.columns(desk, draft.source)
+            if not draft.error:
+                miss_place = show_result()
+                price_place = improving.offer(desk)
+                choosing.forms(desk)
+        with right:
+            if not draft.error:
+                if problem.spec.searched:
+                    pictures.show(desk, optimum, across=2)
+                show_fit()
+        if notes := draft.source.notes if draft.error else problem.notes:
+            with st.container(border=True):
+                bullets(notes)
+                reading.remedies(desk)
+    reading.details(desk)
+    if not draft.error:
+        show_miss(miss_place)
+        improving.name_the_price(desk, price_place)
+
+
+if draft.error or not improving.take_the_page(desk):
+    show_table()

@@ -42,7 +42,7 @@ with st.container(key="messages"):
         st.info(markdown(" ".join(notices)))
         notices.clear()
     if session.visiting:
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
+        with st.container(horizontal=True, vertical_alignment="center", border=True, wrap=False):
             st.markdown(session.visiting.story, width="stretch")
             st.button(
                 "Back to my work",

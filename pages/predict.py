@@ -87,7 +87,8 @@ st.caption(markdown(f"{source} · {which_fit(model)}"))
 show_answer()
 with st.container():
     if doubts := found.doubts:
-        st.warning("**This case lies outside the data.** " + markdown(" ".join(doubts)))
+        headline = cases.HELD if cases.is_held(model, case) else "This case lies outside the data."
+        st.warning(f"**{headline}** " + markdown(" ".join(doubts)))
 sections = {
     "What if": show_controls,
     "Why": show_why,

@@ -39,7 +39,7 @@ with st.sidebar:
     descends = desk.settings.method != "normal"
     with further:
         holdout = choose_holdout() if descends and desk.optimum.solution else None
-    job = watching.held_out_job(holdout) if holdout else session.job("train", [desk.settings])
+    job = session.job("train", [desk.settings], holdout.optimum if holdout else None)
     angle = watching.choose_angle(job.optimum.problem)
     explain = descends and watching.switch("Show a step's arithmetic", "arithmetic")
     watching.share_link()
@@ -52,9 +52,13 @@ def show_strength() -> None:
         desk.refit(replace(desk.problem.spec, strength=strength))
 
     with heading:
-        automatic = desk.problem.spec.strength is None
-        button("Use the best strength", set_strength, None, disabled=automatic)
-        st.caption("The best has the lowest held-out error. Drag to try others.")
+        spec = desk.problem.spec
+        if spec.searched:
+            button("Use the search's strength", set_strength, None, disabled=spec.strength == 1)
+            st.caption("The strength multiplies each group's own penalty. Drag to try others.")
+        else:
+            button("Use the best strength", set_strength, None, disabled=spec.strength is None)
+            st.caption("The best has the lowest held-out error. Drag to try others.")
     content = desk.memo(
         "strength",
         angle.along,

@@ -163,6 +163,7 @@ def _write_inputs(book: Workbook, front: Any, back: Any, answer: Answer) -> None
         )
         yellow = _to_type_in(book, variable)
         front.write_string(row, 0, variable.name)
+        gap = "NA()" if variable.fill is None else repr(float(variable.fill))
         if variable.levels:
             levels = xl_range_abs(next_level, LEVELS, next_level + len(variable.levels) - 1, LEVELS)
             for position, level in enumerate(variable.levels):
@@ -172,7 +173,7 @@ def _write_inputs(book: Workbook, front: Any, back: Any, answer: Answer) -> None
                 row, 1, row, 1, {"validate": "list", "source": f"=Workings!{levels}"}
             )
             found = f"SUMPRODUCT(EXACT({levels},{cell})*ROW({levels}))"
-            plain = f"IF({found}=0,NA(),{found}-{next_level + 1})"
+            plain = f"IF({found}=0,{gap},{found}-{next_level + 1})"
             next_level += len(variable.levels)
         else:
             shift = SERIAL_OF_1970 * (variable.kind == "date")
@@ -180,7 +181,7 @@ def _write_inputs(book: Workbook, front: Any, back: Any, answer: Answer) -> None
             front.write_row(
                 row, 2, [variable.low + shift, variable.high + shift], book.add_format(style)
             )
-            plain = f"IF(ISNUMBER({cell}),{cell}-{shift},NA())"
+            plain = f"IF(ISNUMBER({cell}),{cell}-{shift},{gap})"
         back.write_string(i + 1, NAME, variable.name)
         back.write_formula(i + 1, VALUE, plain, None, value)
 

@@ -1,6 +1,6 @@
 // The report's what-if controls. They follow the arithmetic that recipe.py describes.
 
-const { recipe, goal, inputs, target, player } = JSON.parse(document.getElementById("content").textContent);
+const { recipe, goal, inputs, target, player, pictures, held } = JSON.parse(document.getElementById("content").textContent);
 const form = document.getElementById("case");
 const controls = [...form.querySelectorAll("label :is(input, select)")];
 const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
@@ -80,8 +80,10 @@ function digitsApart(low, high) {
 
 const chanceOf = (share) => (share <= 0.01 ? "1% or less" : share >= 0.99 ? "99% or more" : `${Math.round(100 * share)}%`);
 
+const isFilled = (control, i) => control.value === "" && inputs[i].fill !== null;
+
 function answer() {
-  const names = Object.fromEntries(controls.map((control, i) => [`x${i}`, valueOf(control, inputs[i])]));
+  const names = Object.fromEntries(controls.map((control, i) => [`x${i}`, isFilled(control, i) ? inputs[i].fill : valueOf(control, inputs[i])]));
   const columns = recipe.columns.map((tree) => evaluate(tree, names));
   const whitened = columns.map((_, j) => dot(columns, recipe.inverse_factor.map((row) => row[j])));
   names.fitted = recipe.offset + dot(columns, recipe.theta);
@@ -96,7 +98,14 @@ function answer() {
     output.dataset.value = value;
     output.textContent = output.id === "chance" && possible ? chanceOf(value) : amount(value, output.dataset.step ? Math.max(5, digits) : digits);
   }
-  const doubt = recipe.outside.some((tree) => evaluate(tree, names)) ? "This case lies outside the data." : "";
+  const beyond = recipe.outside.flatMap((tree, i) => (evaluate(tree, names) ? [i] : []));
+  const doubts = [
+    ...controls.flatMap((control, i) => (isFilled(control, i) ? [`“${inputs[i].name}” is blank, and was filled in.`] : [])),
+    ...beyond.filter((i) => held[i]).map((i) => `“${inputs[i].name}” is held at its limit.`),
+  ];
+  // The last test, of the inputs together, adds nothing once a single one has been named.
+  if (beyond.some((i) => !held[i] && (i < inputs.length || !doubts.length))) doubts.push("This case lies outside the data.");
+  const doubt = doubts.join(" ");
   document.getElementById("doubt").textContent = possible ? doubt : "An input is blank or impossible.";
 }
 
@@ -110,6 +119,11 @@ for (const slider of form.querySelectorAll("[type=range]")) {
 form.oninput = answer;
 form.onsubmit = (event) => event.preventDefault();
 answer();
+
+document.querySelectorAll(".pictures figure > div").forEach((root, i) => {
+  const [label, figure] = pictures[i];
+  new linreg.Chart(root).show({ figure, label, height: 190 });
+});
 
 if (player) {
   const root = document.getElementById("player");

@@ -18,12 +18,16 @@ from linreg.export.recipe import recipe
 from linreg.figures import assets, theme
 from linreg.figures.fit import FitView, default_along, fit_view, main_input
 from linreg.figures.landscape import Landscape, default_axes
+from linreg.figures.pictures import Picture, how_to_read, pictures
 from linreg.figures.playback import playback
 from linreg.model import whatif
 from linreg.model.answer import Answer, answer, which_fit
 from linreg.model.model import Model
+from linreg.model.partial_dependence import subjects
+from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
 
+MOST_PICTURES = 24
 _OWN = files("linreg.export")
 
 
@@ -51,8 +55,11 @@ def html_report(
             points=points,
         )
         content["player"] = replay | {"id": "report", "atEnd": True}
+    drawn = _pictures(check.optimum if check else run.optimum if run else None)
+    content |= {"pictures": drawn, "held": [v.name in design.held for v in design.active_inputs]}
     findings = check.diagnoses if check else []
-    scripts = [assets.script()] * bool(run) + [(_OWN / "report.js").read_text("utf-8")]
+    own = (_OWN / "report.js").read_text("utf-8")
+    scripts = [assets.script(), own] if run or drawn else [own]
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         (_OWN / "report.html").read_text("utf-8")
     )
@@ -63,6 +70,8 @@ def html_report(
         which_fit=which_fit(model),
         controls=[(variable, shown.case[variable.name]) for variable in design.active_inputs],
         check=check,
+        pictures=drawn,
+        how_to_read=how_to_read(design.target),
         warnings=[
             f.text if points or f.kind != "row" else "One row alone moves the result a long way."
             for f in findings
@@ -92,6 +101,13 @@ def embedded(problem: Problem) -> str:
     )
     extra = "row numbers" if view.along else "predictions"
     return f"It holds {words.quoted(names)} of {rows}, with their {extra}."
+
+
+def _pictures(optimum: Optimum | None) -> list[Picture]:
+    """They take the place of a searched model's equation. Their averages need the rows."""
+    if not (optimum and optimum.design.searched):
+        return []
+    return pictures(optimum, subjects(optimum)[:MOST_PICTURES])
 
 
 def _fit_view(problem: Problem, points: bool) -> FitView:

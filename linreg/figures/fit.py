@@ -9,10 +9,11 @@ from linreg.figures import theme
 from linreg.figures.theme import Figure
 from linreg.rows.blocks import Block
 from linreg.solving.problem import Problem
+from linreg.terms.pieces import Calendar
 from linreg.terms.variables import Variable
 
 MOVING_POINTS = 400
-CURVE_POINTS = 80
+CURVE_POINTS, CALENDAR_POINTS = 80, 600
 
 
 @dataclass(frozen=True)
@@ -132,11 +133,13 @@ class FitView:
     def _rows(self) -> list[Figure]:
         assert self.along
         sample, traces = self.problem.sample, []
+        if self.along.gaps and not self.along.levels:  # A filled gap has no place on the axis.
+            sample = sample.take(sample.values[self.along.name] != self.along.fill)
         x = theme.jittered(self.along, sample.values[self.along.name])
         y = sample.values[self.problem.design.target.name]
         if not self.groups:
             return [theme.dots(theme.positions(self.along, x), y, rows=sample.index)]
-        for level, name in enumerate(self.groups.levels):
+        for level, name in enumerate(self.groups.levels[: self.groups.levels_seen]):
             own = sample.values[self.groups.name] == level
             where, colour = theme.positions(self.along, x[own]), theme.PALETTE[level]
             traces.append(
@@ -166,12 +169,13 @@ def fit_view(problem: Problem, along: str | None, *, by_level: bool = True) -> F
     variable = design.inputs[along]
     bent = along in design.powers or design.in_pieces(along)
     straight = not (bent or variable.log or design.target.reshaped)
-    x = grid(variable, 2 if straight else CURVE_POINTS)
+    periodic = any(isinstance(factor, Calendar) for factor in design.factors_of.get(along, ()))
+    x = grid(variable, 2 if straight else CALENDAR_POINTS if periodic else CURVE_POINTS)
     held = {v.name: np.full(len(x), v.typical) for v in design.active_inputs} | {along: x}
     groups = _groups(problem, variable) if by_level else None
     cases: list[tuple[dict[str, Array], str | None]] = [(held, None)]
     if groups:
-        levels = range(len(groups.levels))
+        levels = range(groups.levels_seen)
         cases = [(held | {groups.name: np.full(len(x), i)}, theme.PALETTE[i]) for i in levels]
     series = [
         Series(x, problem.basis.matrix(c), colour, bool(variable.levels)) for c, colour in cases
@@ -193,6 +197,6 @@ def _groups(problem: Problem, along: Variable) -> Variable | None:
     few = (
         v
         for v in problem.strongest_inputs
-        if v != along and 1 < len(v.levels) <= len(theme.PALETTE)
+        if v != along and 1 < v.levels_seen <= len(theme.PALETTE)
     )
     return min(few, key=lambda variable: variable.name not in partners, default=None)

@@ -24,6 +24,7 @@ from parts.widgets import button, control, editor, markdown, numbers
 INPUTS_AT_ONCE = 12
 NAME = "\u2060scenario"
 """The heading of the scenarios' names. The invisible mark keeps it apart from any input's."""
+HELD = "An input is held at its limit."
 _TIME_ADVICE = "Type a time such as 7:30 or 7:30:15."
 
 
@@ -72,6 +73,10 @@ def controls(model: Model, case: Case, level: float, rows: Block | None) -> None
                     340 if alone else 135,
                     partial(_pick, variable),
                 )
+
+
+def is_held(model: Model, case: Case) -> bool:
+    return any(not low <= case[name] <= high for name, (low, high) in model.design.held.items())
 
 
 def remember(**changes: Any) -> None:
@@ -133,7 +138,10 @@ def goal_seek(model: Model, case: Case) -> None:
     if not solutions:
         st.info(markdown(f"There is no value of “{name}” at which “{target.name}” {aim}."))
     for number, value in enumerate(solutions):
-        doubt = " That is outside the data." if answer(model, {**case, name: value}).doubts else ""
+        sought = {**case, name: value}
+        doubt = " That is outside the data." if answer(model, sought).doubts else ""
+        if is_held(model, sought):
+            doubt = f" {HELD}"
         with st.container(horizontal=True, vertical_alignment="center"):
             (st.warning if doubt else st.success)(
                 markdown(

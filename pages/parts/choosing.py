@@ -7,6 +7,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from linreg.reading import Source, default_inputs
+from linreg.search import edited, offered
 from linreg.terms.spec import Loss, Spec
 from parts.desk import Desk
 from parts.widgets import bounds, button, control, markdown
@@ -87,7 +88,7 @@ def columns(desk: Desk, source: Source) -> None:
 
 
 def forms(desk: Desk) -> None:
-    """Curves, logarithms, interactions, baselines, weights and the loss."""
+    """Curves, logarithms, interactions, gaps, baselines, weights and the loss."""
     spec, design = desk.problem.spec, desk.problem.design
     inputs = list(design.inputs.values())[:MOST_LISTED]
 
@@ -104,6 +105,9 @@ def forms(desk: Desk) -> None:
     if not section.open:
         return
     with section:
+        if spec.searched:
+            _groups(desk)
+            return
         bends = "1 is a straight line; 2 and above bend it."
         control(st.slider, "Degree", spec.degree, set_all, "degree", help=bends, **DEGREES)
         curved = [variable.name for variable in inputs if variable.kind != "category"]
@@ -112,6 +116,14 @@ def forms(desk: Desk) -> None:
                 name = st.selectbox("Degree of one input", curved)
                 now, put = spec.degrees.get(name, spec.degree), partial(set_one, "degrees", name)
                 control(st.number_input, "Its degree", now, put, "own degree", width=130, **DEGREES)
+        dates = [variable.name for variable in inputs if variable.kind == "date"]
+        for field, options in (("splines", curved), ("calendar", dates)):
+            if options:
+                declared, put = Spec.declared()[field], partial(change, field)
+                more = {"options": options, "help": declared.help}
+                control(
+                    st.multiselect, declared.label, list(getattr(spec, field)), put, field, **more
+                )
         numbers = [
             variable.name for variable in (design.target, *inputs) if variable.kind == "number"
         ]
@@ -134,6 +146,9 @@ def forms(desk: Desk) -> None:
             floor = Spec.declared()["nonnegative"]
             put = partial(change, floor.name)
             control(st.toggle, floor.label, spec.nonnegative, put, floor.name, help=floor.help)
+        fill = Spec.declared()["fill_gaps"]
+        put = partial(change, fill.name)
+        control(st.toggle, fill.label, spec.fill_gaps, put, fill.name, help=fill.help)
         off = "Off forces the fit through zero."
         control(
             st.toggle,
@@ -144,6 +159,24 @@ def forms(desk: Desk) -> None:
             help=off,
         )
         _criterion(desk)
+
+
+def _groups(desk: Desk) -> None:
+    """A searched model's groups of terms, to remove and add by hand."""
+    problem = desk.problem
+    assert problem.spec.searched
+    control(
+        st.multiselect,
+        "Terms",
+        [group.name for group in problem.spec.searched.groups],
+        lambda names: desk.refit(edited(problem, names)),
+        "groups",
+        options=desk.memo("offered", (), lambda: offered(problem)),
+        wrap=True,
+        help="Each is a group of terms with a penalty of its own, set anew after every change.",
+    )
+    gaps = any(variable.gaps for variable in problem.design.inputs.values())
+    button("Back to a straight line", desk.refit, replace(problem.spec.straight(), fill_gaps=gaps))
 
 
 def _criterion(desk: Desk) -> None:

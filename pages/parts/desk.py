@@ -18,6 +18,7 @@ from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
 from linreg.terms.spec import Spec
+from linreg.work.improvement import Improvement
 from linreg.work.project import Origin, Project, signature
 from parts import progress
 from parts.catalogue import ALL_METHODS
@@ -28,6 +29,8 @@ MOST_STEPS = 50
 
 
 def solved(source: Source, spec: Spec, exact: bool = False) -> Optimum:
+    # Here a search is something that the user does, and no setting that outlives its terms.
+    spec = replace(spec, auto=False)
     return solve(prepare(source, spec, exact=exact, executor=progress.executor))
 
 
@@ -77,6 +80,9 @@ class Desk:
         self.notices: list[str] = []
         """What the last action dropped or carried over, to be shown once."""
         self.rejected: Draft | None = None
+        self.improving = False
+        """Whether the search is on show."""
+        self._improvement: Improvement | None = None
         self._memos: dict[str, tuple[Any, Any]] = {}
         self._restore(project, opened(project.origin))
 
@@ -99,6 +105,19 @@ class Desk:
     def check(self) -> Check:
         key = self.robust or None, self.settings.seed
         return self.memo("check", key, lambda: Check(self.optimum, *key))
+
+    @property
+    def improvement(self) -> Improvement | None:
+        """The search of the present table and inputs, if one has begun."""
+        if self._improvement and not self._improvement.suits(self.problem, self.settings.seed):
+            self.improvement = None
+        return self._improvement
+
+    @improvement.setter
+    def improvement(self, new: Improvement | None) -> None:
+        if self._improvement and self._improvement is not new:
+            self._improvement.stop()
+        self._improvement = new
 
     def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
         """The value last made under this name, unless the key or the problem has changed."""
@@ -171,6 +190,10 @@ class Desk:
             self.optimum, self._memos = solved(self.problem.source, self.problem.spec, True), {}
         self.settings = settings
 
+    def _leave_search(self) -> None:
+        """The model has changed. A search that is still of use is kept, and any other stopped."""
+        self.improving, self.improvement = False, self.improvement
+
     def _carried(self, earlier: Project, origin: Origin, source: Source) -> Spec:
         spec = earlier.spec.suited_to({name: c.kind for name, c in source.columns.items()})
         lost = [form for form in earlier.spec.forms() if form not in spec.forms()]
@@ -199,12 +222,18 @@ class Desk:
         self.race, self.what_if = project.race or ALL_METHODS, project.what_if
         self.scenarios = {name: dict(case) for name, case in project.scenarios.items()}
         self.rejected, self._memos, self.revision = None, {}, uuid4().hex
+        self._leave_search()
         self._recorded = self.project
 
     def _adopt(self, source: Source, spec: Spec) -> None:
         before = self.optimum.design.parameter_names
         self.optimum = solved(source, spec, self.settings.method == "normal")
         self.rejected, self._memos = None, {}
+        self._leave_search()
+        if spec.searched and not self.problem.spec.searched:
+            self.notices.append(
+                "The model is a straight line again, as the search was made for other columns."
+            )
         if isinstance(self.settings.start, tuple) and self.optimum.design.parameter_names != before:
             self.settings = replace(self.settings, start="zeros")
             self.notices.append("Descent starts from zeros again, as the terms have changed.")

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 from weakref import WeakKeyDictionary
 
+import msgspec
 import streamlit as st
 
 from linreg import InputError
@@ -33,7 +34,7 @@ def link(desk: Desk) -> str | None:
         "race": [settings.changes() for settings in desk.race],
         "view": view(desk),
     }
-    query = {"sample": desk.origin.sample, "setup": json.dumps(setup, separators=(",", ":"))}
+    query = {"sample": desk.origin.sample, "setup": msgspec.json.encode(setup).decode()}
     return f"{st.context.url or ''}?{urlencode(query)}"
 
 

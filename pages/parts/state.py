@@ -18,6 +18,8 @@ from linreg.fitting import make_model
 from linreg.model.model import from_bytes
 from linreg.model.saving import dumps
 from linreg.reading import ReadOptions
+from linreg.search import improved, search
+from linreg.solving.optimum import Optimum
 from linreg.terms.spec import Spec
 from linreg.work.like import keywords_like, what_changed
 from linreg.work.project import Origin, Project, is_project, open_project
@@ -85,6 +87,8 @@ class Session:
             )
         )
         self.opened = None
+        if model.spec.searched:  # New rows get a search of their own.
+            desk.refit(improved(desk.problem, search(desk.problem, desk.settings.seed)).spec)
         if now := self._exact_model():
             desk.notices += what_changed(model, now)
 
@@ -133,12 +137,15 @@ class Session:
         if id == self.id:
             self.saving = self.parent = None
 
-    def job(self, page: str, settings: Sequence[Settings]) -> Job:
-        """The page's training, begun anew if the table or the settings have changed."""
-        optimum, job = self.desk.optimum, self.jobs.get(page)
+    def job(self, page: str, settings: Sequence[Settings], optimum: Optimum | None = None) -> Job:
+        """The page's training, begun anew if the problem or the settings have changed.
+
+        It is on all the table's rows, unless `optimum` is that of some of them.
+        """
+        optimum, job = optimum or self.desk.optimum, self.jobs.get(page)
         if not job or job.optimum is not optimum or job.settings != tuple(settings):
             for name, old in list(self.jobs.items()):
-                if name == page or old.optimum is not optimum:
+                if name == page or old.optimum is not self.desk.optimum:
                     self.jobs.pop(name).stop()
             job = self.jobs[page] = Job(optimum, settings)
         return job

@@ -86,6 +86,10 @@ def _criterion(desk: Desk) -> None:
         control(widget, declared.label, current, partial(_refit, desk, name), name, **more)
 
     spec, strength = desk.problem.spec, desk.optimum.criterion.strength
+    if spec.searched:
+        about = "Multiplies the ridge penalty that the search chose for each group of terms."
+        choice(st.number_input, "strength", spec.strength, min_value=1e-6, step=0.5, help=about)
+        return
     options = {"options": list(_PENALTIES), "format_func": _PENALTIES.get}
     choice(st.selectbox, "penalty", spec.penalty or "", **options)
     if strength:

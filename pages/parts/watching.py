@@ -36,7 +36,8 @@ def name_subject() -> None:
     desk = session().desk
     inputs = words.listing(list(desk.problem.design.inputs), 2)
     spec = desk.problem.spec
-    criteria = f", with {words.listing(spec.criteria())}" if spec.criteria() else ""
+    named = spec.forms() if spec.searched else spec.criteria()
+    criteria = f", with {words.listing(named)}" if named else ""
     st.caption(markdown(f"{desk.origin.name} · {spec.target} from {inputs}{criteria}"))
 
 
@@ -76,17 +77,6 @@ def choose_angle(problem: Problem) -> Angle:
         rest = [name for name in (names[axes[1]], *names) if name != across]
         up = choose(st.selectbox, "Cost up", "up", rest)
     return Angle(along, (names.index(across), names.index(up)))
-
-
-def held_out_job(holdout: Holdout) -> Job:
-    """Train's job on the rows that are not held out. It takes the place of the one on all rows."""
-    jobs, settings = session().jobs, (session().desk.settings,)
-    job = jobs.get("train")
-    if not job or job.optimum is not holdout.optimum or job.settings != settings:
-        if job:
-            job.stop()
-        job = jobs["train"] = Job(holdout.optimum, settings)
-    return job
 
 
 def watch(job: Job, show: Callable[[list[Run], bool], None]) -> None:

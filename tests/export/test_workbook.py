@@ -12,6 +12,7 @@ import linreg
 from benchmarks import simulations
 from linreg.export import workbook
 from linreg.model.answer import answer
+from tests import generated
 
 CASE = {"=size": 333.3, "age": 7, "zone": "=south", "opened": datetime(2023, 5, 6)}
 
@@ -89,3 +90,41 @@ def test_the_pages_range_goal_and_doubts_reach_the_workbook(tmp_path, require):
         assert [sheet[cell].value for cell in ("B5", "B6", "E5")] == pytest.approx(expected)
         assert sheet["A5"].value.startswith("80% range")
         assert [bool(sheet[cell].value) for cell in ("E10", "E11", "A8")] == [False, True, True]
+
+
+def test_recalculated_pieces_give_pythons_numbers(tmp_path, require):
+    visits = generated.visits()
+    office = shutil.which("soffice")
+    require(office, "LibreOffice is not installed")
+    models = {
+        "searched": linreg.fit(visits, "visits", ["day", "heat", "zone"], auto=True),
+        "by hand": linreg.fit(
+            visits,
+            "visits",
+            ["day", "heat", "zone"],
+            splines=["heat"],
+            calendar=["day"],
+            fill_gaps=True,
+        ),
+    }
+    assert models["searched"].design.target.root
+    assert {"day[Sat]", "heat[blank]"} <= set(models["searched"].design.parameter_names)
+    cases = [
+        {"day": datetime(2022, 12, 31), "heat": 22.5, "zone": "south"},
+        {"day": datetime(2024, 2, 29), "heat": None, "zone": "unheard of"},
+        {"day": datetime(2021, 3, 1), "heat": 900.0, "zone": None},
+    ]
+    trials = [(model, case) for model in models.values() for case in cases]
+    for number, (model, case) in enumerate(trials):
+        book = openpyxl.load_workbook(BytesIO(workbook(model)))
+        for label, cell in book["What if"].iter_rows(min_row=10, max_col=2):
+            cell.value = case[label.value]
+        book.save(tmp_path / f"{number}.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    convert = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "out"]
+    subprocess.run([*convert, *tmp_path.glob("*.xlsx")], check=True, capture_output=True)
+    for number, (model, case) in enumerate(trials):
+        book = openpyxl.load_workbook(tmp_path / "out" / f"{number}.xlsx", data_only=True)
+        expected = model.score(case)[["prediction", "lower", "upper"]].iloc[0]
+        found = [book["What if"].cell(row, 2).value for row in (4, 5, 6)]
+        assert found == pytest.approx(list(expected), rel=1e-9)
