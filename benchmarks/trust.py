@@ -91,14 +91,18 @@ def judged_tables() -> dict[str, tuple[Any, str | None]]:
     }
 
 
-def coverage(table: pd.DataFrame, target: str | None) -> tuple[list[float], float, int]:
-    """By fifth of the predictions; the interval score over the classical range's; and the rows.
-
-    Fold k holds every fifth row from k. A table of over 2,500 rows gives only fold 0.
-    """
-    parts, folds = [], np.arange(len(table)) % 5
+def judged_folds(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Fold k holds out every fifth row from k. A table of over 2,500 rows gives only fold 0."""
+    folds = np.arange(len(table)) % 5
     for fold in range(5 if len(table) <= 2500 else 1):
-        model, unseen = linreg.fit(table[folds != fold], target), table[folds == fold]
+        yield table[folds != fold], table[folds == fold]
+
+
+def coverage(table: pd.DataFrame, target: str | None) -> tuple[list[float], float, int]:
+    """By fifth of the predictions; the interval score over the classical range's; and the rows."""
+    parts = []
+    for seen, unseen in judged_folds(table):
+        model = linreg.fit(seen, target)
         assert model.solution
         width = critical_t(model.solution.degrees_of_freedom, 0.95) * model.solution.residual_error
         scored = model.score(unseen).assign(y=unseen[target]).dropna()

@@ -1,9 +1,10 @@
 """The groups of terms that a search may choose from."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, pairwise, product
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -26,14 +27,18 @@ from linreg.terms.variables import Variable
 
 FINE, BENDS, COARSE = 32, 6, 5
 """The most pieces in a fine curve, in a bend, and in a curve or one side of a pair."""
+TURNS = 12
+"""The most pieces in a date's trend."""
 LEVELS, LEVELS_BY_LINE, LEVELS_BY_CURVE = 60, 24, 10
 """The most labels with a term of their own: alone, and in pairs."""
 SINGLE_COLUMNS = 3_000
 PAIR_INPUTS, PAIR_COLUMNS, PAIR_TERMS = 12, 1_600, 170
 PRICE_LINE, PRICE_CURVE, PRICE_PAIR = 0.2, 0.5, 1.5
 """The log evidence that a group must bring, so that the simpler model wins a close call."""
+PRICE_STRANGERS = 6.0
+"""For a pair with an input that has no effect alone. There are many, and few are real."""
 
-Shape = Literal["line", "levels", "gap", "bend", "coarse", "fine"]
+Shape = Literal["line", "levels", "gap", "bend", "coarse", "fine", "jumps"]
 Shapes = dict[Shape, list[Piece]]
 _SINGLES: dict[Shape, tuple[str, float]] = {
     "line": ("{}", PRICE_LINE),
@@ -42,6 +47,7 @@ _SINGLES: dict[Shape, tuple[str, float]] = {
     "bend": ("a bend in {}", PRICE_CURVE),
     "coarse": ("a curve in {}", PRICE_CURVE),
     "fine": ("a fine curve in {}", PRICE_CURVE),
+    "jumps": ("jumps in {}", math.inf),  # Only ever one at a time.
 }
 
 
@@ -51,6 +57,7 @@ class Candidate:
     price: float
     jumps: tuple[str, ...] = ()
     """If each term may also be taken alone, its name then."""
+    jump_price: float = PRICE_PAIR
 
 
 def shapes_of(rows: Rows) -> dict[str, Shapes]:
@@ -92,18 +99,29 @@ def _common(codes: Array) -> list[int]:
 
 
 def _curves(variable: Variable, x: Array) -> Shapes:
-    def ramps(ends: Iterable[tuple[float, float]], held: bool = True) -> list[Piece]:
-        return [Ramp(input=variable.name, low=low, high=high, held=held) for low, high in ends]
+    def ramps(ends: Iterable[tuple[float, float]], **how: Any) -> list[Piece]:
+        return [Ramp(input=variable.name, low=low, high=high, **how) for low, high in ends]
 
-    fine = knots(x, int(np.clip(np.sqrt(len(x)), 4, FINE)))
-    if len(fine) < 2:
+    pieces = int(np.clip(np.sqrt(len(x)), 4, FINE))
+    if len(fine := knots(x, pieces)) < 2:
         return {}
-    shapes: Shapes = {"line": ramps([(fine[0], fine[-1])], held=variable.kind != "date")}
-    if len(fine) > 2:
-        *bends, last = knots(x, BENDS)
-        shapes["bend"] = ramps((knot, last) for knot in bends[1:])
-        shapes["coarse"], shapes["fine"] = ramps(pairwise(knots(x, COARSE))), ramps(pairwise(fine))
-    return shapes
+    line = [(fine[0], fine[-1])]
+    if variable.kind == "date":  # A trend may turn or jump, and then runs on.
+        *turns, last = knots(x, min(pieces, TURNS))
+        return {
+            "line": ramps(line, held=False, from_low=False),
+            "bend": ramps(((knot, last) for knot in turns[1:]), held=False),
+            "jumps": ramps(pairwise(fine)) if len(fine) > 2 else [],
+        }
+    if len(fine) == 2:
+        return {"line": ramps(line)}
+    *bends, last = knots(x, BENDS)
+    return {
+        "line": ramps(line),
+        "bend": ramps((knot, last) for knot in bends[1:]),
+        "coarse": ramps(pairwise(knots(x, COARSE))),
+        "fine": ramps(pairwise(fine)),
+    }
 
 
 def singles(shapes: Mapping[str, Shapes], inputs: Mapping[str, Variable]) -> list[Candidate]:
@@ -116,16 +134,17 @@ def singles(shapes: Mapping[str, Shapes], inputs: Mapping[str, Variable]) -> lis
     for (name, own), shape in product(shapes.items(), allowed):
         if shape in own and (shape != "fine" or own["fine"] != own["coarse"]):
             text, price = _SINGLES[shape]
-            jumps = _jumps("", name, own["fine"], inputs) if shape == "fine" else ()
+            jumps = _jumps("", name, own[shape], inputs) if shape in ("fine", "jumps") else ()
             group = Group(text.format(name), tuple((piece,) for piece in own[shape]))
             found.append(Candidate(group, price, jumps))
     return found
 
 
 def pairs(
-    shapes: Mapping[str, Shapes], ranked: Sequence[str], inputs: Mapping[str, Variable]
+    shapes: Mapping[str, Shapes], sizes: Mapping[str, float], inputs: Mapping[str, Variable]
 ) -> Iterator[Candidate]:
-    """Those of the strongest inputs first, until there are enough columns."""
+    """Those of the inputs with the largest effects first, until there are enough columns."""
+    ranked = sorted(shapes, key=lambda name: -sizes.get(name, -1))
 
     def side(name: str, shape: Shape) -> list[Piece]:
         own, most = shapes[name], LEVELS_BY_LINE if shape == "line" else LEVELS_BY_CURVE
@@ -134,6 +153,7 @@ def pairs(
     columns, seen = 0, set()
     for i, j in sorted(combinations(range(len(ranked[:PAIR_INPUTS])), 2), key=sum):
         a, b = ranked[i], ranked[j]
+        price = PRICE_PAIR if a in sizes and b in sizes else PRICE_STRANGERS
         ways = [
             (f"{a} × {b}", side(a, "line"), side(b, "line"), ()),
             (f"{a} × {b}, curved", side(a, "coarse"), side(b, "coarse"), ()),
@@ -153,7 +173,7 @@ def pairs(
             if terms not in seen and len(terms) <= min(PAIR_TERMS, PAIR_COLUMNS - columns):
                 seen.add(terms)
                 columns += len(terms)
-                yield Candidate(Group(name, terms), PRICE_PAIR, jumps)
+                yield Candidate(Group(name, terms), price, jumps, price)
 
 
 def _jumps(

@@ -17,12 +17,12 @@ from linreg.terms.spec import Spec
 
 def offered(problem: Problem) -> list[str]:
     """The names of the model's own groups, and then of those that could be added."""
-    return list(_groups(problem, draw(problem, None, 0)[0]))
+    return list(_groups(problem, draw(problem, None, 0)))
 
 
 def edited(problem: Problem, names: Collection[str]) -> Spec:
     """With just these of the `offered` groups, and new penalties. With none, a straight line."""
-    spec, (rows, _) = problem.spec, draw(problem, None, 0)
+    spec, rows = problem.spec, draw(problem, None, 0)
     assert spec.searched
     groups = [group for name, group in _groups(problem, rows).items() if name in names]
     if not groups:
@@ -40,9 +40,8 @@ def edited(problem: Problem, names: Collection[str]) -> Spec:
 def _groups(problem: Problem, rows: Rows) -> dict[str, Group]:
     assert problem.spec.searched
     inputs, shapes = problem.design.inputs, shapes_of(rows)
-    order = [f"“{variable.name}”" for variable in problem.strongest_inputs]
-    ranked = sorted(shapes, key=lambda name: order.index(name) if name in order else len(order))
+    sizes = {f"“{v.name}”": 1 / at for at, v in enumerate(problem.strongest_inputs, start=1)}
     found = {group.name: group for group in problem.spec.searched.groups}
-    for candidate in (*singles(shapes, inputs), *pairs(shapes, ranked, inputs)):
+    for candidate in (*singles(shapes, inputs), *pairs(shapes, sizes, inputs)):
         found.setdefault(candidate.group.name, candidate.group)
     return found

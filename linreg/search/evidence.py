@@ -13,12 +13,13 @@ from msgspec import structs
 from scipy.linalg import cholesky, lapack, solve_triangular
 
 from linreg.base.values import Array
-from linreg.search.candidates import PRICE_PAIR, Candidate
+from linreg.search.candidates import Candidate
 from linreg.terms.searched import Group
 
 MAX_TERMS = 500
 ROUNDS = 4
 PRICE_PER_TERM = 0.1
+PLAIN_EVIDENCE = 3
 FIRST_GUESSES = np.logspace(-7, 1, 25)
 """Of λ, over the group's sum of squares."""
 
@@ -35,14 +36,22 @@ class _Offer:
 
 
 class Chooser:
-    """`products` are those of [1 | the candidates' columns | targets]."""
+    """`products` are those of [1 | the candidates' columns | targets].
+
+    Each row counts as `worth` independent ones.
+    """
 
     def __init__(
-        self, candidates: Sequence[Candidate], products: Array, target: int, start: Chosen
+        self,
+        candidates: Sequence[Candidate],
+        products: Array,
+        target: int,
+        start: Chosen,
+        worth: float = 1.0,
     ) -> None:
         ends = np.cumsum([1, *(len(each.group.terms) for each in candidates)]).tolist()
         self.pool = {range(*span): c for span, c in zip(pairwise(ends), candidates, strict=True)}
-        self.products, self.target, self.rows = products, ends[-1] + target, products[0, 0]
+        self.products, self.target, self.rows = products, ends[-1] + target, worth * products[0, 0]
         self.rounding = 1e-12 * products[self.target, self.target] + 1e-300
         self.chosen = dict(start)
 
@@ -64,6 +73,13 @@ class Chooser:
         theta = np.linalg.solve(square + penalty(self.groups), self.products[columns, self.target])
         parts = {name: theta * [False, *(name == each for each in owners)] for name in set(owners)}
         return {name: float(part @ square @ part) for name, part in parts.items()}
+
+    def related(self) -> list[Group]:
+        """The candidates that plainly explain something when there is nothing else."""
+        known = self.products[:1] / np.sqrt(self.products[0, 0])
+        pull = self.products[self.target] - known[:, self.target] @ known
+        offers = (self._offer(key, known, pull) for key in self.pool)
+        return [offer.candidate.group for offer in offers if offer.gain > PLAIN_EVIDENCE]
 
     def tune(self) -> tuple[Array, Array, float]:
         """MacKay's update of every λ. Gives θ, a root of its covariance over σ², and σ²."""
@@ -136,7 +152,10 @@ class Chooser:
         gain = -np.inf if key in self.chosen else gains.max()
         best = _Offer(gain, key, candidate, grid[gains.argmax(), 0])
         if candidate.jumps:
-            sizes, price = np.maximum(unexplained.diagonal(), 0), PRICE_PAIR + np.log(len(key))
+            sizes, price = (
+                np.maximum(unexplained.diagonal(), 0),
+                candidate.jump_price + np.log(len(key)),
+            )
             gains = evidence(np.log1p(sizes / grid), q**2 / (sizes + grid)) - price
             i, j = divmod(int(gains.argmax()), len(key))
             if gains[i, j] > best.gain and key[j : j + 1] not in self.chosen:

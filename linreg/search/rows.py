@@ -1,6 +1,6 @@
 """The rows that a search works on, and their columns and cross-products."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from linreg.base.threads import in_threads
 from linreg.base.values import Array
-from linreg.checks.units import FORECAST_FROM, Dependence
+from linreg.checks.units import FORECAST_FROM, PERIODS, Dependence
 from linreg.rows.blocks import Block
 from linreg.solving.problem import Problem
 from linreg.terms.design import Design
@@ -31,13 +31,31 @@ class Rows:
     design: Design
     """Of the straight line. Only its variables matter here."""
     block: Block
+    units: NDArray[Any]
+    """Rows with the same number are held out together."""
+    in_order: bool
+    """Whether the units follow each other in time."""
 
     @property
     def y(self) -> Array:
         return self.block.values[self.design.target.name]
 
     def take(self, rows: slice | NDArray[Any]) -> "Rows":
-        return replace(self, block=self.block.take(rows))
+        return replace(self, block=self.block.take(rows), units=self.units[rows])
+
+    def splits(self) -> list[Split]:
+        """Folds, or later periods from earlier ones; only as many as it takes to judge by."""
+        units, found, held_out = self.units, list[Split](), 0
+        if self.in_order:
+            starts = np.array(FORECAST_FROM) - (PERIODS - 1 - int(units.max()))
+            splits = [(units < at, (units >= at) & (units < at + 2)) for at in starts]
+        else:
+            splits = [(units % FOLDS != fold, units % FOLDS == fold) for fold in range(FOLDS)]
+        for train, test in reversed(splits):
+            if held_out < ENOUGH_HELD_OUT and train.any() and test.any():
+                held_out += int(test.sum())
+                found.append((train, test))
+        return found
 
     def cases(self) -> Cases:
         return Cases(self.design.inputs, {}, self.block.values)
@@ -59,21 +77,10 @@ class Rows:
         return sum(in_threads(of_slice, rest), first)
 
 
-def draw(problem: Problem, dependence: Dependence | None, seed: int) -> tuple[Rows, list[Split]]:
-    """All the rows or a seeded sample, and splits that keep groups whole and respect time."""
+def draw(problem: Problem, dependence: Dependence | None, seed: int) -> Rows:
+    """All the rows or a seeded sample."""
     random = np.random.default_rng(seed)
     positions = np.sort(random.choice(problem.rows, min(problem.rows, MOST_ROWS), replace=False))
     block = problem.carrying(dependence.key if dependence else ()).take(positions)
     units = dependence.units(block, positions) if dependence else random.permutation(len(block))
-    splits = [(units < at, (units >= at) & (units < at + 2)) for at in FORECAST_FROM]
-    if not (dependence and dependence.in_order):
-        splits = [(units % FOLDS != fold, units % FOLDS == fold) for fold in range(FOLDS)]
-    return Rows(problem.design, block), list(_enough(splits[::-1]))
-
-
-def _enough(splits: Iterable[Split]) -> Iterator[Split]:
-    held_out = 0
-    for train, test in splits:
-        if held_out < ENOUGH_HELD_OUT and train.any() and test.any():
-            held_out += int(test.sum())
-            yield train, test
+    return Rows(problem.design, block, units, bool(dependence and dependence.in_order))

@@ -17,15 +17,18 @@ from linreg.checks.disguise import disguise
 from linreg.rows.choices import check_criterion
 from linreg.search.candidates import Candidate, Shapes, pairs, shapes_of, singles
 from linreg.search.evidence import Chooser
+from linreg.search.pruning import pruned
 from linreg.search.rows import Rows, Split, draw
 from linreg.search.trials import beats, correction, held_out, miss
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
-from linreg.terms.searched import FORMS, Form, Searched, in_form
+from linreg.terms.searched import FORMS, Form, Group, Searched, in_form
 from linreg.terms.spec import Spec
 
 MAX_LINE_TERMS = 2_500
+LEAST_WORTH = 0.25
+"""Of a dependent row. An input that varies between alike rows is as well known as ever."""
 FAVOUR_ROOT = 0.4
 """The root is the safest form, so another must beat it by this share over √rows."""
 
@@ -87,7 +90,9 @@ def straight_line(problem: Problem) -> Optimum:
 class _Search:
     def __init__(self, line: Check, seed: int) -> None:
         self.line, self.inputs = line, line.optimum.design.inputs
-        self.rows, self.splits = draw(line.problem, line.dependence, seed)
+        self.rows = draw(line.problem, line.dependence, seed)
+        self.splits = self.rows.splits()
+        self.worth = max(1 / line.dependence.rows_per_unit, LEAST_WORTH) if line.dependence else 1
         y, target = self.rows.y, self.rows.design.target
         self.truth = np.concatenate([y[test] for _, test in self.splits] or [y])
         allowed = {"plain": True, "root": target.low >= 0, "log": target.low > 0}
@@ -108,9 +113,8 @@ class _Search:
         pool, choosers, stages = self.singles, dict[Form, Chooser](), []
         for done in (0.25, 0.5):
             products = self.rows.cross_products([each.group for each in pool], self.targets)
-            form, path = self._choose(pool, products, choosers)
-            stages.append({each: chooser.groups for each, chooser in choosers.items()})
-            groups = choosers[form].groups
+            form, groups, path = self._choose(pool, products, choosers)
+            stages.append(dict(choosers))
             for count, predictions in enumerate(path):
                 # Changes that do not yet beat the best so far are told together.
                 names = [self._named(form), *(group.name for group in groups[:count])]
@@ -120,13 +124,18 @@ class _Search:
                     lowest, told = miss(predictions, truth), {*told, *names}
                     yield Step(words.listing(new, 4), lowest, done)
             if len(stages) == 1:
-                ranked = _strongest(choosers[form], self.shapes)
-                pool = [*pool, *pairs(self.shapes, ranked, self.inputs)]
+                pool = [
+                    *pool,
+                    *pairs(self.shapes, _sizes(choosers[form], self.shapes), self.inputs),
+                ]
 
         again = in_threads(lambda split: self._again(pool, products, form, split), self.splits)
         alone, paired = np.concatenate(list(again), axis=1)
         with_pairs = beats(paired, alone, truth, 0)
-        best, groups = paired if with_pairs else alone, stages[with_pairs][form]
+        best, groups = (
+            paired if with_pairs else alone,
+            self._kept(self.rows, form, stages[with_pairs][form]),
+        )
         if not (groups and beats(best, by_line, truth, 1.5) and beats(best, by_mean, truth, 2)):
             verdict: Verdict = "line" if beats(by_line, by_mean, truth, 1) else "no skill"
             yield Step("nothing beats the straight line", miss(by_line, truth), 1, spec, verdict)
@@ -162,18 +171,24 @@ class _Search:
 
     def _choose(
         self, pool: Sequence[Candidate], products: Array, choosers: dict[Form, Chooser]
-    ) -> tuple[Form, Array]:
-        """Carry on for every form. Gives the best, and its held-out predictions group by group."""
+    ) -> tuple[Form, tuple[Group, ...], Array]:
+        """Carry on for every form. Gives the best, its groups, and `held_out` for them."""
 
-        def path_of(form: Form) -> Array:
+        def carry_on(form: Form) -> tuple[Form, tuple[Group, ...], Array]:
             start = choosers[form].chosen if form in choosers else {}
-            choosers[form] = Chooser(pool, products, self.forms.index(form), start).run()
-            return held_out(self.rows, form, choosers[form].groups, self.splits)
+            choosers[form] = Chooser(
+                pool, products, self.forms.index(form), start, self.worth
+            ).run()
+            groups = self._kept(self.rows, form, choosers[form])
+            return form, groups, held_out(self.rows, form, groups, self.splits)
 
-        paths = dict(zip(self.forms, in_threads(path_of, self.forms), strict=True))
-        favour = 1 - FAVOUR_ROOT / np.sqrt(len(self.rows.y))
-        form = min(paths, key=lambda f: miss(paths[f][-1], self.truth) * favour ** (f == "root"))
-        return form, paths[form]
+        favour = {"root": 1 - FAVOUR_ROOT / np.sqrt(len(self.rows.y))}
+        found = in_threads(carry_on, self.forms)
+        return min(found, key=lambda each: miss(each[2][-1], self.truth) * favour.get(each[0], 1))
+
+    def _kept(self, rows: Rows, form: Form, chooser: Chooser) -> tuple[Group, ...]:
+        splits = rows.splits() if self.line.dependence else []
+        return pruned(rows, form, chooser.groups, splits) if splits else chooser.groups
 
     def _again(self, pool: Sequence[Candidate], products: Array, form: Form, split: Split) -> Array:
         """Choose from nothing without some rows, and predict them: without pairs, and with."""
@@ -182,9 +197,10 @@ class _Search:
         products = products - self.rows.take(unseen).cross_products(groups, self.targets[unseen])
         size = 1 + sum(len(each.group.terms) for each in self.singles)
         own = [*range(size), *range(-len(self.forms), 0)]
-        alone = Chooser(self.singles, products[np.ix_(own, own)], target, {}).run()
-        paired = Chooser(pool, products, target, alone.chosen).run()
-        return np.array([held_out(self.rows, form, c.groups, [split])[-1] for c in (alone, paired)])
+        alone = Chooser(self.singles, products[np.ix_(own, own)], target, {}, self.worth).run()
+        paired = Chooser(pool, products, target, alone.chosen, self.worth).run()
+        chosen = (self._kept(self.rows.take(split[0]), form, each) for each in (alone, paired))
+        return np.array([held_out(self.rows, form, groups, [split])[-1] for groups in chosen])
 
     def _suspects(self) -> tuple[str, ...]:
         """What the straight line's check suspects, or an input that orders the rows as y does."""
@@ -213,8 +229,10 @@ def standard_scores(rows: Rows, forms: Sequence[Form]) -> Array:
     return (scaled - scaled.mean(axis=0)) / scaled.std(axis=0).clip(1e-300)
 
 
-def _strongest(chooser: Chooser, shapes: Mapping[str, Shapes]) -> list[str]:
-    pieces = [term[0] for group in chooser.groups for term in group.terms]
+def _sizes(chooser: Chooser, shapes: Mapping[str, Shapes]) -> dict[str, float]:
+    """The variance of what each input adds to the fit, if it bears on the target at all."""
     owners = {p: name for name, own in shapes.items() for each in own.values() for p in each}
-    variances = chooser.variances([owners[piece] for piece in pieces])
-    return sorted(shapes, key=lambda name: -variances.get(name, 0))
+    related = dict.fromkeys((owners[group.terms[0][0]] for group in chooser.related()), 0.0)
+    return related | chooser.variances(
+        [owners[term[0]] for group in chooser.groups for term in group.terms]
+    )

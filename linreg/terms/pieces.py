@@ -49,7 +49,9 @@ class Ramp(_Piece, frozen=True, kw_only=True, tag="ramp"):
     low: Finite
     high: Finite
     held: bool = True
-    """Whether it is flat beyond its ends."""
+    """Whether it is flat beyond `high`. A trend is not."""
+    from_low: bool = True
+    """Whether it is flat before `low`."""
 
     def __post_init__(self) -> None:
         if not self.low < self.high:
@@ -60,7 +62,8 @@ class Ramp(_Piece, frozen=True, kw_only=True, tag="ramp"):
 
     def height(self, x: Any, cases: Cases) -> Any:
         share = (x - self.low) / (self.high - self.low)
-        return np.minimum(np.maximum(share, 0), 1) if self.held else share
+        share = np.maximum(share, 0) if self.from_low else share
+        return np.minimum(share, 1) if self.held else share
 
 
 class Gap(_Piece, frozen=True, kw_only=True, tag="gap"):
