@@ -88,7 +88,8 @@ def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]
         error = solution.residual_error * facts.standardised / facts.studentised
         shifts = np.abs(moves) / (error * np.linalg.norm(directions, axis=1))
         j = int(np.argmax(shifts))
-        if shifts[j] > 1 or solution.residual_error > 1.25 * error:
+        # Among a searched model's many small terms, some row always moves one.
+        if (shifts[j] > 1 and not design.searched) or solution.residual_error > 1.25 * error:
             found[int(row)] = Finding(
                 "row",
                 f"Row {row} (“{target.name}” {target.show(block.values[target.name][at])}) alone "

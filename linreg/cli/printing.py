@@ -93,6 +93,7 @@ def _console() -> Console:
 
 
 def _table(frame: pd.DataFrame, digits: int) -> Table:
+    frame = frame.dropna(axis=1, how="all")
     numbers = (Column(name.replace("_", " "), justify="right", no_wrap=True) for name in frame)
     table = Table(
         Column(frame.index.name or "term", overflow="fold"), *numbers, box=box.SIMPLE_HEAD

@@ -148,7 +148,8 @@ def pairs(
 
     def side(name: str, shape: Shape) -> list[Piece]:
         own, most = shapes[name], LEVELS_BY_LINE if shape == "line" else LEVELS_BY_CURVE
-        return own.get("levels", [])[:most] or own.get(shape) or own.get("line") or own["gap"]
+        curve = [*(own.get(shape) or own.get("line", ())), *own.get("gap", ())]
+        return own.get("levels", [])[:most] or curve
 
     columns, seen = 0, set()
     for i, j in sorted(combinations(range(len(ranked[:PAIR_INPUTS])), 2), key=sum):

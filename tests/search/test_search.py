@@ -191,6 +191,23 @@ def test_two_inputs_that_matter_only_together_are_found():
     assert linreg.check(table, auto=True).held_out.miss < 0.3
 
 
+def test_a_gap_takes_part_in_a_pair():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.uniform(0, 9, 400), "zone": random.choice([*"abc"], 400)})
+    table["y"] = table["x"] * np.where(table["zone"] == "a", 3, -1) + random.normal(0, 0.5, 400)
+    assert (
+        linreg.check(table.assign(x=table["x"].mask(table["x"] > 8.3)), auto=True).held_out.miss
+        < 0.7
+    )
+
+
+def test_a_mistyped_target_is_the_only_row_named(table):
+    assert not linreg.check(table, "cost", auto=True).findings
+    typo = table.assign(cost=table["cost"].mask(table.index == 7, 100 * table["cost"]))
+    found = linreg.check(typo, "cost", auto=True).findings
+    assert [f.fix for f in found if f.kind == "row"] == ["Leave out row 7"]
+
+
 def test_rows_in_groups_are_held_out_together():
     def shops(seed):
         random = np.random.default_rng(seed)
