@@ -58,7 +58,8 @@ class Landscape:
         )
         rise = self._cost(*np.zeros((2, 1)))[0] - self._cost(*centre[:, None])[0]
         rise = max(rise, self.run.problem.baseline_cost / 4)
-        steepness = np.mean(self._objective.rows[:, list(self.axes)] ** 2, axis=0)
+        rows, ridge = self._objective.rows[:, list(self.axes)], self._plane.plane.ridge
+        steepness = np.mean(rows**2, axis=0) + ridge
         alone = np.sqrt(2 * rise / np.where(steepness, steepness, 2 * rise))
         half = np.maximum(1.5 * np.abs(centre), 1.3 * alone)
         half = np.where(np.abs(start - centre) > half, 1.15 * np.abs(start - centre), half)

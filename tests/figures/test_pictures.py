@@ -3,7 +3,10 @@ import pandas as pd
 import pytest
 
 import linreg
+from linreg.descent.jobs import Job
+from linreg.descent.settings import Settings
 from linreg.figures import theme
+from linreg.figures.landscape import Landscape
 from linreg.figures.pictures import pictures
 from linreg.model.partial_dependence import partial_dependence, subjects
 from tests import generated
@@ -47,3 +50,12 @@ def test_two_numbers_make_a_map_and_names_stay_text():
     (heat,) = figure["data"]
     assert heat["z"] == pytest.approx(np.outer(heat["y"], heat["x"]) / 10, abs=0.1)
     assert "\\u003cb>" not in theme.to_json(list(found.values()))
+
+
+def test_the_cost_map_allows_for_the_penalty_on_a_term_that_others_repeat():
+    a, noise = np.random.default_rng(0).normal(size=(2, 200))
+    table = pd.DataFrame({"a": a, "b": a + 1e-9 * noise[::-1], "y": a + noise})
+    optimum = linreg.check(table, "y", ["a", "b"], penalty="ridge", strength=1e-5).optimum
+    (run,) = Job(optimum, [Settings("batch")]).runs(wait=None)
+    *_, cost = Landscape(run, (1, 2)).grid
+    assert cost.max() < 100 * optimum.problem.baseline_cost
