@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import linreg
+from linreg.model.saving import dumps
 from linreg.search import Step
 from linreg.work import improvement
 from linreg.work.project import project_file
@@ -153,3 +155,34 @@ def test_a_link_holds_a_searched_model(app):
     app.query_params.update(parse_qsl(urlsplit(address).query))
     del app.session_state["session"]
     assert desk(run(app)).problem.spec == spec
+
+
+def test_a_searched_model_seeks_a_goal_and_scores_blanks_and_new_labels(app):
+    accept(upload(app, CHARGES))
+    app.session_state["predict tab"] = "Reach a goal"
+    run(app, "predict").selectbox[0].set_value("age")
+    app.session_state["predict tab"] = "Reach a goal"
+    run(app).number_input[0].set_value(10_000.0)
+    app.session_state["predict tab"] = "Reach a goal"
+    assert float(texts(run(app).success).split(" is ")[1][:-1]) == pytest.approx(40, abs=1)
+    app.session_state["predict tab"] = "Score a file"
+    new = b"age,bmi,smoker\n40,,no\n40,35,sometimes\n"
+    run(app).main.file_uploader[0].set_value(("new.csv", new, "text/csv"))
+    app.session_state["predict tab"] = "Score a file"
+    scored = run(app).dataframe[0].value
+    assert scored.iloc[:, -1].str.contains("was filled in").tolist() == [True, True]
+    assert not app.error
+
+
+def test_a_saved_searched_model_is_refitted_by_a_new_search(app):
+    model = linreg.fit(generated.charges(), auto=True)
+    saved, before = dumps(model), model.spec.searched
+    upload(app, generated.charges(400).to_csv(index=False), "next.csv")
+    app.file_uploader[1].set_value(("model.json", saved, "application/json"))
+    assert desk(run(app)).problem.spec.searched not in (None, before)
+
+
+@pytest.mark.parametrize("text", ["x,y\n1,2\n2,5\n", "zone,y\na,1\na,3\nb,7\nb,9\n"])
+def test_a_tiny_table_has_nothing_to_offer(app, text):
+    assert "Back to my model" in labels(improve(upload(app, text)))
+    assert not app.error
