@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
+from threading import Thread
 from typing import Any
 
 import pandas as pd
@@ -36,7 +37,9 @@ class Cluster:
                     "scheduler`, and give the address that it prints, such as tcp://127.0.0.1:8786."
                 ) from error
             # A `Check` goes back to the rows whenever it is asked, so no block can own the client.
-            weakref.finalize(self, self._client.close)
+            # The collector may run while Dask holds a lock that closing needs, so a thread closes.
+            closer = Thread(target=self._client.close, daemon=True)
+            weakref.finalize(self, closer.start).atexit = False
         self._require_workers(CONNECT_SECONDS)
 
     def map(self, function: Callable[[Part], Any], parts: Sequence[Part]) -> Iterator[Any]:

@@ -7,6 +7,7 @@ import shlex
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster
+from distributed.utils import LoopRunner
 
 import linreg
 from linreg.reading import scan
@@ -105,6 +107,16 @@ def test_given_an_address_every_partition_is_computed_on_the_workers(shops, clie
     assert remote["verdict"] == local["verdict"]
     assert remote["statistics"] == pytest.approx(local["statistics"], rel=1e-9)
     assert remote["held_out"]["error"] == pytest.approx(local["held_out"]["error"], rel=1e-9)
+
+
+def test_a_connection_dropped_while_dask_holds_its_lock_is_closed_afterwards(client):
+    connection = cluster.Cluster(client.scheduler.address)
+    own, deadline = connection._client, time.monotonic() + 30
+    with LoopRunner._lock:
+        del connection
+    while own.status != "closed" and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert own.status == "closed"
 
 
 def test_a_worker_killed_midway_changes_nothing(shops, folder, client, tmp_path):
