@@ -99,12 +99,12 @@ def _in_order(grid: Grid, names: tuple[str, ...]) -> Grid:
         odd += [name for name in names if name not in pairs.values()]
         raise InputError(f"The columns differ from those of the first file: see {quoted(odd)}.")
     place = {pairs[name]: at for at, name in enumerate(layout.names)}
-    order = [place[name] for name in names]
+    order, values = [place[name] for name in names], set(layout.values)
     ordered = replace(
         layout,
         names=names,
         positions=tuple(layout.positions[at] for at in order),
         headers=tuple(tuple(row[at] for at in order) for row in layout.headers),
-        values=tuple(new for new, old in enumerate(order) if old in layout.values),
+        values=tuple(new for new, old in enumerate(order) if old in values),
     )
     return replace(grid, layout=ordered)
