@@ -89,6 +89,8 @@ def advice(problem: Problem) -> str:
             f"{shape}, mini-batch descent suits this table: the normal equation's work grows with "
             "the square of the terms for every row, and descent's only in step with them."
         )
+    if problem.spec.penalty:
+        return f"{shape}, the normal equation suits this table, being exact after one pass."
     rows = choose(
         Optimum(problem, LEAST_SQUARES), Settings("batch", learning_rate=1)
     ).condensed_rows()

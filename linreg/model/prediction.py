@@ -80,7 +80,12 @@ def ranges(model: FittedModel, at: Position, level: float) -> dict[str, Any]:
     ends = dict(zip(("lower", "upper"), model.errors.case_range(at, level), strict=True))
     if model.spec.least_squares:  # Any other fit is biased for the average, by an unknown amount.
         ends["mean_lower"], ends["mean_upper"] = model.errors.average_range(at, level)
-    return {name: model.design.target.possible(end) for name, end in ends.items()}
+    target = model.design.target
+    ends = {name: target.possible(end) for name, end in ends.items()}
+    if model.design.searched:  # An average can lie beyond nearly all of a skewed target's cases.
+        own = target.restore(at.prediction)
+        ends = {"lower": np.minimum(ends["lower"], own), "upper": np.maximum(ends["upper"], own)}
+    return ends
 
 
 def score(
@@ -163,7 +168,7 @@ def past_limits(design: Design, variable: Variable) -> str:
 
 
 def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd.Categorical:
-    """How each scored row lies outside the data: by a gap, its furthest input or leverage."""
+    """How each row lies outside the data: by its gaps, and its furthest input or leverage."""
     inputs = model.design.active_inputs
     values = {v.name: v.encode(frame[_column_for(v, frame)]) for v in inputs}
     *distances, unusual = beyond(model, values, scored["leverage"].to_numpy())
@@ -174,9 +179,13 @@ def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd
         which[rows], furthest[rows] = len(reasons), distance[rows]
         reasons.append(past_limits(model.design, variable))
     for variable in (v for v in reversed(inputs) if v.fill is not None):
-        which[values[variable.name] == variable.fill] = len(reasons)
         cause = "a label that the training rows never had" if variable.levels else "unreadable"
-        reasons.append(f"“{variable.name}” is blank or {cause}, and was filled in")
+        filled = f"“{variable.name}” is blank or {cause}, and was filled in"
+        rows = np.flatnonzero(values[variable.name] == variable.fill)
+        # A row keeps its other reasons, but for the one that a gap is unusual.
+        others, which[rows] = np.unique(which[rows] * (which[rows] > 1), return_inverse=True)
+        which[rows] += len(reasons)
+        reasons += [f"{filled}; {reasons[at]}" if at else filled for at in others]
     which[scored["prediction"].isna().to_numpy()] = 0
     return pd.Categorical.from_codes(which, reasons, validate=False)
 

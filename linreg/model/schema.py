@@ -38,6 +38,7 @@ class SavedVariable(Struct, omit_defaults=True):
     nonnegative: bool = False
     fill: float | None = None
     gaps: int = 0
+    bulk: tuple[float, float] | None = None
     root: bool = False
     correction: float = 0.0
     limits: tuple[float, float] | None = None

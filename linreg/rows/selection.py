@@ -78,7 +78,7 @@ class Selection:
             raise InputError(f"The table has no {words.rows(unknown)} to leave out.")
         notes = []
         if excluded:
-            notes.append(f"Left out as you asked: {words.rows(excluded, 20)}.")
+            notes.append(f"Left out by number: {words.rows(excluded, 20)}.")
         if lost := self.source.row_count - rows - len(excluded):
             gaps = sum((counts for _, counts, _ in found[1:]), found[0][1])
             where = [f"“{name}” ({n:,})" for name, n in gaps[gaps > 0].items()]

@@ -136,9 +136,7 @@ def _with_fill(variable: Variable, gaps: int) -> Variable:
         last = float(len(variable.levels))
         levels = (*variable.levels, words.unused(BLANK, variable.levels))
         return replace(variable, levels=levels, high=last, fill=last, gaps=gaps)
-    shade = np.pi * 1e-7 * ((variable.high - variable.typical) or abs(variable.typical) or 1)
-    fill = max(variable.typical + shade, np.nextafter(variable.typical, np.inf))
-    return replace(variable, fill=float(fill), gaps=gaps)
+    return replace(variable.filled_near(variable.typical), gaps=gaps)
 
 
 def _check_levels(name: str, levels: int) -> None:

@@ -22,26 +22,30 @@ from linreg.terms.pieces import (
     knots,
     position_in,
 )
-from linreg.terms.searched import Group
+from linreg.terms.searched import MARGIN, Group
 from linreg.terms.variables import Variable
 
 FINE, BENDS, COARSE = 32, 6, 5
 """The most pieces in a fine curve, in a bend, and in a curve or one side of a pair."""
+FEWEST_TIMES = 5
 TURNS = 12
 """The most pieces in a date's trend."""
-LEVELS, LEVELS_BY_LINE, LEVELS_BY_CURVE = 60, 24, 10
+LEVELS, LEVELS_BY_LINE, LEVELS_BY_CURVE = 300, 24, 10
 """The most labels with a term of their own: alone, and in pairs."""
 SINGLE_COLUMNS = 3_000
 PAIR_INPUTS, PAIR_COLUMNS, PAIR_TERMS = 12, 1_600, 170
 PRICE_LINE, PRICE_CURVE, PRICE_PAIR = 0.2, 0.5, 1.5
 """The log evidence that a group must bring, so that the simpler model wins a close call."""
+PRICE_EXTREMES = 60.0
+"""For trusting an input's extremes, since the next extreme may be a mistake."""
 PRICE_STRANGERS = 6.0
 """For a pair with an input that has no effect alone. There are many, and few are real."""
 
-Shape = Literal["line", "levels", "gap", "bend", "coarse", "fine", "jumps"]
+Shape = Literal["line", "long", "levels", "gap", "bend", "coarse", "fine", "jumps"]
 Shapes = dict[Shape, list[Piece]]
 _SINGLES: dict[Shape, tuple[str, float]] = {
     "line": ("{}", PRICE_LINE),
+    "long": ("{}, to its extremes", PRICE_EXTREMES),
     "levels": ("{}", PRICE_LINE),
     "gap": ("gaps in {}", PRICE_CURVE),
     "bend": ("a bend in {}", PRICE_CURVE),
@@ -98,15 +102,38 @@ def _common(codes: Array) -> list[int]:
     return common[-1:] if len(values) == 2 else common[:LEVELS] * (len(values) > 1)
 
 
+def is_time(variable: Variable, x: Array) -> bool:
+    """A date, or a whole number that counts evenly through the rows, as a year or a week does."""
+    steps = np.diff(x)
+    steps = steps[steps != 0]
+    if variable.kind == "date" or len(steps) < FEWEST_TIMES or (x % 1).any():
+        return variable.kind == "date"
+    one_way = (steps > 0).all() or (steps < 0).all()
+    return bool(one_way and np.mean(steps == np.median(steps)) > 0.9)
+
+
+def bulks_of(rows: Rows) -> dict[str, tuple[float, float, float]]:
+    """See `Searched.bulks`."""
+    found = {}
+    for name, variable in rows.design.inputs.items():
+        x = rows.block.values[name]
+        if not variable.levels and len(known := x[x != variable.fill]) > 1:
+            low, *_, high = knots(known, 1) * 2
+            found[name] = low, high, float(known.clip(low, high).mean())
+    return found
+
+
 def _curves(variable: Variable, x: Array) -> Shapes:
     def ramps(ends: Iterable[tuple[float, float]], **how: Any) -> list[Piece]:
-        return [Ramp(input=variable.name, low=low, high=high, **how) for low, high in ends]
+        return [
+            Ramp(input=variable.name, low=float(low), high=float(high), **how) for low, high in ends
+        ]
 
     pieces = int(np.clip(np.sqrt(len(x)), 4, FINE))
     if len(fine := knots(x, pieces)) < 2:
         return {}
     line = [(fine[0], fine[-1])]
-    if variable.kind == "date":  # A trend may turn or jump, and then runs on.
+    if is_time(variable, x):  # A trend may turn or jump, and then runs on.
         *turns, last = knots(x, min(pieces, TURNS))
         return {
             "line": ramps(line, held=False, from_low=False),
@@ -118,6 +145,7 @@ def _curves(variable: Variable, x: Array) -> Shapes:
     *bends, last = knots(x, BENDS)
     return {
         "line": ramps(line),
+        "long": ramps([(x.min() - MARGIN * np.ptp(x), x.max() + MARGIN * np.ptp(x))]),
         "bend": ramps((knot, last) for knot in bends[1:]),
         "coarse": ramps(pairwise(knots(x, COARSE))),
         "fine": ramps(pairwise(fine)),
@@ -148,7 +176,7 @@ def pairs(
 
     def side(name: str, shape: Shape) -> list[Piece]:
         own, most = shapes[name], LEVELS_BY_LINE if shape == "line" else LEVELS_BY_CURVE
-        curve = [*(own.get(shape) or own.get("line", ())), *own.get("gap", ())]
+        curve = [*(own.get(shape) or own.get("line", [])), *own.get("gap", [])]
         return own.get("levels", [])[:most] or curve
 
     columns, seen = 0, set()

@@ -16,7 +16,7 @@ from linreg.terms.searched import Form, Group, in_form
 def pruned(
     rows: Rows, form: Form, groups: Sequence[Group], splits: Sequence[Split]
 ) -> tuple[Group, ...]:
-    """Less the inputs, and then the groups, without which the held-out rows are predicted better.
+    """Less the groups, and then the inputs, without which the held-out rows are predicted better.
 
     Evidence counts every row as independent, so where they are not it takes too much.
     """
@@ -31,7 +31,7 @@ def pruned(
         columns = np.flatnonzero(np.isin(owners, list(dropped & kept)))
         return sum(fit.gain_without(columns) for fit in fits)
 
-    for choices in (by_input, [{at} for at in kept]):
+    for choices in ([{at} for at in kept], by_input):
         for dropped in sorted(choices, key=gain, reverse=True):
             if gain(dropped) > 0:
                 columns = np.flatnonzero(np.isin(owners, list(dropped & kept)))

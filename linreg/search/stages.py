@@ -15,18 +15,20 @@ from linreg.base.values import Array
 from linreg.checks import Check
 from linreg.checks.disguise import disguise
 from linreg.rows.choices import check_criterion
-from linreg.search.candidates import Candidate, Shapes, pairs, shapes_of, singles
+from linreg.search.candidates import Candidate, Shapes, bulks_of, pairs, shapes_of, singles
 from linreg.search.evidence import Chooser
 from linreg.search.pruning import pruned
 from linreg.search.rows import Rows, Split, draw
-from linreg.search.trials import beats, correction, held_out, miss
+from linreg.search.trials import beats, correction, held_out, miss, steady_miss
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
+from linreg.terms.pieces import knots
 from linreg.terms.searched import FORMS, Form, Group, Searched, in_form
 from linreg.terms.spec import Spec
 
 MAX_LINE_TERMS = 2_500
+WILD_FROM_SPANS = 2
 LEAST_WORTH = 0.25
 """Of a dependent row. An input that varies between alike rows is as well known as ever."""
 FAVOUR_ROOT = 0.4
@@ -36,7 +38,8 @@ Verdict = Literal["better", "line", "no skill"]
 VERDICTS: dict[Verdict, str] = {
     "better": "",
     "line": "The search found nothing that beats the straight line.",
-    "no skill": "The search found nothing that predicts better than guessing the average.",
+    "no skill": "The search found nothing that predicts better than guessing the average, so it "
+    "shrinks the straight line towards that.",
 }
 
 
@@ -65,6 +68,8 @@ def improved(problem: Problem, steps: Iterator[Step]) -> Optimum:
     assert last.spec
     found = prepare(problem.source, last.spec, executor=problem.selection.executor)
     notes = dict.fromkeys([*problem.notes, *found.notes, VERDICTS[last.verdict]])
+    if wild := sorted(set(last.spec.exclude) - set(problem.spec.exclude)):
+        notes[f"The search leaves out {words.rows(wild)}, for a date far from all the rest."] = None
     if forms := [f for f in problem.spec.forms() if f not in problem.spec.straight().forms()]:
         notes[f"The search starts afresh, so the model does not keep {words.listing(forms)}."] = (
             None
@@ -84,7 +89,23 @@ def straight_line(problem: Problem) -> Optimum:
             f"The search takes inputs with up to {MAX_LINE_TERMS:,} numbers and labels in all, and "
             f"these have {len(problem.design.terms):,}. Choose fewer, or use the lasso."
         )
+    if wild := _mistyped_dates(problem):
+        spec = replace(spec, exclude=(*spec.exclude, *wild))
+        problem = prepare(problem.source, spec, executor=problem.selection.executor)
     return solve(problem)
+
+
+def _mistyped_dates(problem: Problem) -> list[int]:
+    """The rows whose date lies so far from the rest that it alone would set the trend."""
+    found = set[int]()
+    for variable in (v for v in problem.design.inputs.values() if v.kind == "date"):
+        low, *_, high = knots(problem.sample.values[variable.name], 1) * 2
+        middle, reach = (low + high) / 2, (0.5 + WILD_FROM_SPANS) * (high - low)
+        if 0 < reach < max(variable.high - middle, middle - variable.low):
+            for block in problem.blocks():
+                x = block.values[variable.name]
+                found.update(block.index[(np.abs(x - middle) > reach) & (x != variable.fill)])
+    return sorted(found)
 
 
 class _Search:
@@ -103,6 +124,7 @@ class _Search:
 
     def steps(self) -> Iterator[Step]:
         spec, truth = self.line.problem.spec, self.truth
+        spec = replace(spec, nonnegative=spec.nonnegative or self.rows.design.target.low >= 0)
         if not self.splits or not self.singles:
             yield Step("nothing to try", self.line.held_out.miss, 1, spec, "line")
             return
@@ -138,11 +160,14 @@ class _Search:
         )
         if not (groups and beats(best, by_line, truth, 1.5) and beats(best, by_mean, truth, 2)):
             verdict: Verdict = "line" if beats(by_line, by_mean, truth, 1) else "no skill"
+            spec = spec if verdict == "line" else replace(spec, penalty="ridge")
             yield Step("nothing beats the straight line", miss(by_line, truth), 1, spec, verdict)
             return
-        hopeful = miss(held_out(self.rows, form, groups, self.splits)[-1], truth)
+        hopeful = held_out(self.rows, form, groups, self.splits)[-1]
         # Each check had a fifth fewer rows to choose by, so it overstates the gap by about that.
-        optimism = 1 + 0.8 * max(miss(best, truth) / (hopeful + 1e-300) - 1, 0)
+        optimism = 1 + 0.8 * max(
+            steady_miss(best, truth) / (steady_miss(hopeful, truth) + 1e-300) - 1, 0
+        )
         searched = Searched(
             str(spec.target),
             tuple(self.inputs),
@@ -151,9 +176,10 @@ class _Search:
             correction(self.rows, form, groups),
             optimism,
             self._suspects(),
+            bulks_of(self.rows),
         )
-        found = replace(spec, searched=searched, penalty="ridge", strength=1.0)
-        yield Step("allowing for the search itself", optimism * hopeful, 1, found)
+        found = replace(self.line.problem.spec, searched=searched, penalty="ridge", strength=1.0)
+        yield Step("allowing for the search itself", optimism * miss(hopeful, truth), 1, found)
 
     def _named(self, form: Form) -> str:
         return f"“{self.rows.design.target.name}” {FORMS[form]}"
@@ -167,7 +193,7 @@ class _Search:
             unseen, middle = matrix[~train], y[train].mean()
             theta = np.linalg.solve(square - unseen.T @ unseen, ((y - middle) * train) @ matrix)
             found.append(matrix[test] @ theta + middle)
-        return np.concatenate(found)
+        return self.rows.design.target.possible(np.concatenate(found))
 
     def _choose(
         self, pool: Sequence[Candidate], products: Array, choosers: dict[Form, Chooser]
@@ -184,7 +210,9 @@ class _Search:
 
         favour = {"root": 1 - FAVOUR_ROOT / np.sqrt(len(self.rows.y))}
         found = in_threads(carry_on, self.forms)
-        return min(found, key=lambda each: miss(each[2][-1], self.truth) * favour.get(each[0], 1))
+        return min(
+            found, key=lambda each: steady_miss(each[2][-1], self.truth) * favour.get(each[0], 1)
+        )
 
     def _kept(self, rows: Rows, form: Form, chooser: Chooser) -> tuple[Group, ...]:
         splits = rows.splits() if self.line.dependence else []

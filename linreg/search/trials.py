@@ -12,6 +12,9 @@ from linreg.terms.searched import Form, Group, in_form, limited
 
 PLAINLY = 0.9
 """Below this ratio of errors a gain counts, even if it comes from a few rows."""
+WILD_SHARE = 0.0025
+WILD_ROWS_COST = 1.2
+"""With the wild rows counted in full, the better model may be at most this much worse."""
 
 
 def held_out(rows: Rows, form: Form, groups: Sequence[Group], splits: Sequence[Split]) -> Array:
@@ -52,9 +55,22 @@ def miss(predictions: Array, y: Array) -> float:
     return float(np.sqrt(np.mean((predictions - y) ** 2)))
 
 
+def steady_miss(predictions: Array, y: Array) -> float:
+    """The same with the few largest misses capped, so that a few wild rows decide nothing."""
+    return float(np.sqrt(np.mean(_capped(predictions, y) ** 2)))
+
+
 def beats(new: Array, old: Array, y: Array, standard_errors: float) -> bool:
     """Whether `new` misses by less than `old`: plainly, or by 1% and beyond noise."""
-    ratio = miss(new, y) / (miss(old, y) + 1e-300)
-    gains = ((old - y) / np.ptp(y).clip(1e-300)) ** 2 - ((new - y) / np.ptp(y).clip(1e-300)) ** 2
+    ratio, unit = steady_miss(new, y) / (steady_miss(old, y) + 1e-300), np.ptp(y) or 1
+    gains = (_capped(old, y) / unit) ** 2 - (_capped(new, y) / unit) ** 2
     sure = gains.mean() > standard_errors * gains.std() / np.sqrt(len(y))
-    return bool((sure and ratio < 0.99) or (ratio < PLAINLY and len(y) >= 100))
+    # The mean size of a miss is steadier than its square, so a plain gain in either counts.
+    by_size = np.abs(new - y).mean() < PLAINLY * np.abs(old - y).mean() and ratio < 1.03
+    better = (sure and ratio < 0.99) or ((ratio < PLAINLY or by_size) and len(y) >= 100)
+    return bool(better and miss(new, y) < WILD_ROWS_COST * miss(old, y))
+
+
+def _capped(predictions: Array, y: Array) -> Array:
+    sizes = np.abs(predictions - y)
+    return np.minimum(sizes, np.quantile(sizes, 1 - WILD_SHARE, method="higher"))

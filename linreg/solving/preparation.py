@@ -19,7 +19,6 @@ from linreg.solving.summary import Summary, summarise_selection
 from linreg.terms.basis import Basis
 from linreg.terms.design import Design, build_design
 from linreg.terms.pieces import Calendar, Gap, Piece, Ramp, calendar_of, knots
-from linreg.terms.searched import limited
 from linreg.terms.spec import Spec
 
 WIDE_FROM_TERMS = 3_000
@@ -37,7 +36,7 @@ def prepare(source: Source, spec: Spec, *, exact: bool = True, executor: Executo
     if not is_plain(variables, spec) or len(variables) + len(spec.interactions) > WIDE_FROM_TERMS:
         variables, weights, rows = survey(selection, variables)
     if spec.searched:
-        variables[-1] = limited(variables[-1], spec.searched.groups)
+        variables = spec.searched.applied(variables)
     design = build_design(variables, spec, weights)
     if not spec.searched and (spec.splines or spec.calendar or any(v.gaps for v in variables)):
         design = build_design(variables, spec, weights, _pieces(selection, design, rows))

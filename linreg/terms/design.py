@@ -129,7 +129,9 @@ class Design:
         for name, factors in self.factors_of.items():
             ramps = [factor for factor in factors if isinstance(factor, Ramp)]
             if ramps and all(r.held for r in ramps) and not any(f.degree for f in factors):
-                found[name] = min(ramp.low for ramp in ramps), max(ramp.high for ramp in ramps)
+                ends = [end for ramp in ramps for end in (ramp.low, ramp.high)]
+                ends += self.inputs[name].bulk or ()
+                found[name] = min(ends), max(ends)
         return found
 
     def in_pieces(self, name: str) -> bool:

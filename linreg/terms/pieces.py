@@ -22,7 +22,7 @@ POSITIONS: dict[Period, list[str]] = {
 }
 FEWEST_DAYS: dict[Period, int] = {"month": 540, "weekday": 14, "hour": 2}
 """Over a shorter time, a period would only stand in for the trend."""
-FEWEST_ROWS = 5
+FEWEST_ROWS = 3
 TAIL, FENCE = 0.001, 0.01
 """The share of rows beyond each end knot: as a rule, and at most where the tail is long."""
 
@@ -108,7 +108,9 @@ class Calendar(_Piece, frozen=True, kw_only=True, tag="calendar"):
         key = (self.input, self.period)
         if key not in cases.shared:
             cases.shared[key] = position_in(self.period, x)
-        return cases.shared[key] == self.position
+        found, fill = cases.shared[key] == self.position, cases.inputs[self.input].fill
+        # A gap is on no particular day.
+        return found if fill is None else found + (x == fill) * (self.centre - found)
 
 
 Piece = Ramp | Gap | Label | Calendar

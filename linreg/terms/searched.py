@@ -1,6 +1,6 @@
 """What a search chose, so that fitting it again needs no search. It is saved as it stands."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -44,6 +44,17 @@ class Searched(Struct, frozen=True):
     """The held-out error when the terms are chosen without those rows too, over that when not."""
     suspects: tuple[str, ...] = ()
     """Inputs that may be the target in disguise."""
+    bulks: dict[str, tuple[Finite, Finite, Finite]] = {}
+    """For each number and date: the ends of its `Variable.bulk`, and its mean within them."""
+
+    def applied(self, variables: Sequence[Variable]) -> list[Variable]:
+        """The inputs and then the target, as the search saw them."""
+        *inputs, target = variables
+        for at, variable in enumerate(inputs):
+            if variable.name in self.bulks and not variable.levels:
+                low, high, mean = self.bulks[variable.name]
+                inputs[at] = replace(variable, bulk=(low, high), typical=mean).filled_near(mean)
+        return [*inputs, limited(target, self.groups)]
 
     def within(
         self, target: str, inputs: Collection[str], kinds: Mapping[str, Kind]

@@ -1,7 +1,7 @@
 """A model's inputs and target: typed columns to plain numbers, and back to words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,8 @@ class Variable:
     """What a gap is read as. No real cell has this value, so a filled gap can still be told."""
     gaps: int = 0
     """How many training rows were filled."""
+    bulk: tuple[float, float] | None = None
+    """For a searched input: the stretch that the rows fill, but for a few at each end."""
     root: bool = False
     """For a target: whether its square root is fitted."""
     correction: float = 0.0
@@ -74,6 +76,11 @@ class Variable:
     def typed_scale(self) -> int:
         """What people type, over what is stored: 9.7% is typed as 9.7 and stored as 0.097."""
         return 100 if self.style.percent else 1
+
+    def filled_near(self, value: float) -> "Variable":
+        """With gaps read as a shade above this value."""
+        shade = np.pi * 1e-7 * (np.ptp(self.bulk or (self.low, self.high)) or abs(value) or 1)
+        return replace(self, fill=float(max(value + shade, np.nextafter(value, np.inf))))
 
     def encode(self, column: pd.Series) -> Array:
         """A typed column as plain numbers; for a gap or an unknown level, `fill` or else NaN."""

@@ -15,7 +15,7 @@ def keywords_like(model: FittedModel, given: Mapping[str, Any]) -> dict[str, Any
     """The model's choices as keywords, under those `given`. Rows' numbers never carry over."""
     given = {name: value for name, value in given.items() if value is not None}
     chosen, spec, variables = Spec.picked(given), model.spec, model.design.variables
-    if spec.searched:  # New rows get a search of their own.
+    if spec.auto:  # New rows get a search of their own.
         spec = spec.straight()
     if "target" in given or "features" in given:
         target = chosen.target or spec.target

@@ -5,6 +5,7 @@ from typing import Any
 
 from linreg.base import words
 from linreg.base.declared import Declared
+from linreg.terms.spec import Spec
 from linreg.work.project import Project
 
 
@@ -34,6 +35,8 @@ _ITEMS = {
 
 def _of_setting(old: Declared, new: Declared) -> str:
     changed = [name for name in old.declared() if getattr(old, name) != getattr(new, name)]
+    if "searched" in changed and isinstance(new, Spec) and not {"target", "features"} & {*changed}:
+        return "improve the model" if new.searched else "go back to a straight line"
     # A column that becomes the weights stops being an input.
     name = "weights" if changed[:2] == ["features", "weights"] else changed[0]
     was, now, label = getattr(old, name), getattr(new, name), old.declared()[name].label.lower()

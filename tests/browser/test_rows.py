@@ -19,4 +19,4 @@ def test_one_click_reverses_a_decision_about_a_row(visit, write):
     click_in_preview(0)
     expect(page.get_by_text("0.7188")).to_be_visible()
     click_in_preview(1)
-    expect(page.get_by_text("Left out as you asked: row 4.")).to_be_visible()
+    expect(page.get_by_text("Left out by number: row 4.")).to_be_visible()

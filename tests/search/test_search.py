@@ -271,3 +271,90 @@ def test_a_saved_searched_model_predicts_as_it_did():
         [3396.053179, 1771.00322, 5821.092589],
     ]
     np.testing.assert_allclose(model.predict(cases), saved, rtol=1e-7)
+
+
+def fresh(seed, rows=1_000):
+    random = np.random.default_rng(seed)
+    return random, random.uniform(0, 10, rows), random.normal(size=rows)
+
+
+def test_one_mistyped_date_is_left_out_and_a_blank_one_is_an_average_day():
+    day, (_, _, noise) = pd.Series(pd.date_range("2020-01-01", periods=1_000)), fresh(0)
+    table = pd.DataFrame(
+        {"day": day, "y": 0.01 * day.index + 20 * (day.dt.day_of_week > 4) + noise}
+    )
+    model = linreg.fit(
+        table.assign(day=day.mask(day.index == 5, pd.Timestamp("2201-01-06"))), auto=True
+    )
+    assert "The search leaves out row 5, for a date far from all the rest." in model.notes
+    assert miss(model, table) < 1.1
+    assert model.predict({"day": None})["prediction"][0] == pytest.approx(
+        table["y"].mean(), abs=0.5
+    )
+
+
+def test_a_number_that_counts_time_is_a_trend():
+    _, z, noise = fresh(0)
+    table = pd.DataFrame(
+        {"week": np.arange(1_000), "z": z, "y": np.arange(1_000) / 10 + 8 * np.sin(z) + noise}
+    )
+    assert miss(linreg.fit(table[:800], auto=True), table[800:]) < 1.3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_tail_that_is_real_is_followed(seed):
+    random, z, noise = fresh(seed, 2_000)
+    x = np.exp(random.normal(size=2_000))
+    table = pd.DataFrame({"x": x, "z": z, "y": 20 + 10 * x + 5 * np.sin(z) + noise})
+    unseen = table[1_000:][x[1_000:] < x[:1_000].max()]
+    assert miss(linreg.fit(table[:1_000], auto=True), unseen) < 1.2
+
+
+def test_without_skill_it_predicts_near_the_average():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 61))).add_prefix("x")
+    assert miss(linreg.fit(table[:30], auto=True), table[30:]) < 1.3
+
+
+def test_a_prediction_lies_in_its_range_and_a_line_stops_at_zero():
+    random, z, noise = fresh(0)
+    x = random.normal(size=1_000)
+    table = pd.DataFrame({"x": x, "z": z, "y": (x > 1.3) * (100 + 10 * z + 10 * noise)})
+    found = linreg.fit(table, auto=True).predict(table)
+    assert found["prediction"].between(found["lower"], found["upper"]).all()
+    line = linreg.fit(pd.DataFrame({"z": z, "y": 5 + 2 * z + noise}), auto=True)
+    assert line.predict({"z": -50})["prediction"][0] == 0
+
+
+def test_a_mistyped_input_does_not_move_what_a_gap_is_read_as():
+    _, z, noise = fresh(0)
+    table = pd.DataFrame({"z": np.append(z[:-1], 1e6), "y": 3 * z + noise})
+    model = linreg.fit(table, auto=True)
+    assert model.predict({"z": None})["prediction"][0] == pytest.approx(15, abs=1)
+
+
+def test_a_row_is_told_of_both_its_gap_and_its_held_input(model):
+    with pytest.warns(UserWarning, match="“age” is blank.* filled in; “weight” is held within"):
+        model.predict({"age": None, "weight": 900, "smokes": "no"})
+    assert not answer(model, typical_case(model) | {"weight": 20.0}).doubts
+
+
+def test_many_labels_each_keep_their_effect():
+    random, z, noise = fresh(0, 4_000)
+    codes = random.integers(150, size=4_000)
+    y = 2 * random.normal(size=150)[codes] + 3 * np.sin(z) + noise
+    table = pd.DataFrame({"town": [f"t{code}" for code in codes], "z": z, "y": y})
+    assert miss(linreg.fit(table[:3_000], auto=True), table[3_000:]) < 1.1
+
+
+def test_growth_with_a_season_is_forecast():
+    day, i = pd.date_range("2020-01-01", periods=1_400), np.arange(1_400)
+    y = np.exp(
+        3
+        + i / 500
+        + 0.3 * (day.day_of_week > 4)
+        + 0.2 * np.sin(i / 58.1)
+        + 0.05 * fresh(0, 1_400)[2]
+    )
+    table = pd.DataFrame({"day": day, "y": y})
+    searched, plain = (linreg.fit(table[:1_100], auto=auto) for auto in (True, False))
+    assert miss(searched, table[1_100:]) < 0.5 * miss(plain, table[1_100:])

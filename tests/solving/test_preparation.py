@@ -178,7 +178,7 @@ def test_only_gaps_in_the_models_columns_cost_rows(shops):
     clean = linreg.fit(shops.drop(index=[*range(7), 100]), features=["size", "age"])
     np.testing.assert_allclose(model.coefficients, clean.coefficients, rtol=1e-12)
     assert model.notes == [
-        "Left out as you asked: rows 3 and 100.",
+        "Left out by number: rows 3 and 100.",
         "6 rows left out for a gap in “age” (6): rows 0, 1, 2, 4, 5 and 1 more.",
     ]
 
