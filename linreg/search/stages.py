@@ -1,7 +1,7 @@
 """The search from start to end: single inputs, then pairs, then a check of the search itself."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,26 +9,22 @@ import numpy as np
 import pandas as pd
 
 from linreg.base import words
-from linreg.base.errors import InputError
 from linreg.base.threads import blas_for, in_threads
 from linreg.base.values import Array
 from linreg.checks import Check
 from linreg.checks.disguise import disguise
-from linreg.rows.choices import check_criterion
 from linreg.search.candidates import Candidate, Shapes, bulks_of, pairs, shapes_of, singles
 from linreg.search.evidence import Chooser
 from linreg.search.pruning import pruned
 from linreg.search.rows import Rows, Split, draw
+from linreg.search.start import straight_line
 from linreg.search.trials import beats, correction, held_out, miss, steady_miss
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
-from linreg.terms.pieces import knots
 from linreg.terms.searched import FORMS, Form, Group, Searched, in_form
 from linreg.terms.spec import Spec
 
-MAX_LINE_TERMS = 2_500
-WILD_FROM_SPANS = 2
 LEAST_WORTH = 0.25
 """Of a dependent row. An input that varies between alike rows is as well known as ever."""
 FAVOUR_ROOT = 0.4
@@ -55,7 +51,7 @@ class Step:
     verdict: Verdict = "better"
 
 
-def search(problem: Problem, seed: int = 0) -> Iterator[Step]:
+def search(problem: Problem, seed: int = 0) -> Generator[Step, None, None]:
     """Among the problem's inputs. Each step but the last has lowered the held-out error."""
     line = Check(straight_line(problem), seed=seed)
     with blas_for(0):  # The folds take a core each.
@@ -77,37 +73,6 @@ def improved(problem: Problem, steps: Iterator[Step]) -> Optimum:
     return solve(replace(found, notes=tuple(filter(None, notes))))
 
 
-def straight_line(problem: Problem) -> Optimum:
-    """In each of the problem's inputs, on every row that has a target."""
-    spec = replace(problem.spec, auto=True)
-    check_criterion(spec)
-    spec = replace(spec.straight(), fill_gaps=True)
-    if spec != problem.spec or not problem.summary:
-        problem = prepare(problem.source, spec, exact=False, executor=problem.selection.executor)
-    if len(problem.design.terms) > MAX_LINE_TERMS:
-        raise InputError(
-            f"The search takes inputs with up to {MAX_LINE_TERMS:,} numbers and labels in all, and "
-            f"these have {len(problem.design.terms):,}. Choose fewer, or use the lasso."
-        )
-    if wild := _mistyped_dates(problem):
-        spec = replace(spec, exclude=(*spec.exclude, *wild))
-        problem = prepare(problem.source, spec, executor=problem.selection.executor)
-    return solve(problem)
-
-
-def _mistyped_dates(problem: Problem) -> list[int]:
-    """The rows whose date lies so far from the rest that it alone would set the trend."""
-    found = set[int]()
-    for variable in (v for v in problem.design.inputs.values() if v.kind == "date"):
-        low, *_, high = knots(problem.sample.values[variable.name], 1) * 2
-        middle, reach = (low + high) / 2, (0.5 + WILD_FROM_SPANS) * (high - low)
-        if 0 < reach < max(variable.high - middle, middle - variable.low):
-            for block in problem.blocks():
-                x = block.values[variable.name]
-                found.update(block.index[(np.abs(x - middle) > reach) & (x != variable.fill)])
-    return sorted(found)
-
-
 class _Search:
     def __init__(self, line: Check, seed: int) -> None:
         self.line, self.inputs = line, line.optimum.design.inputs
@@ -123,13 +88,11 @@ class _Search:
         self.singles = singles(self.shapes, self.inputs)
 
     def steps(self) -> Iterator[Step]:
-        spec, truth = self.line.problem.spec, self.truth
-        spec = replace(spec, nonnegative=spec.nonnegative or self.rows.design.target.low >= 0)
         if not self.splits or not self.singles:
-            yield Step("nothing to try", self.line.held_out.miss, 1, spec, "line")
+            yield Step("nothing to try", self.line.held_out.miss, 1, self._line_spec(), "line")
             return
-        by_mean, by_line = held_out(self.rows, "plain", (), self.splits)[0], self._by_line()
-        lowest, told = miss(by_line, truth), {self._named("plain")}
+        by_line = self._by_line()
+        lowest, told = miss(by_line, self.truth), {self._named("plain")}
         yield Step("a straight line", lowest, 0.1)
 
         pool, choosers, stages = self.singles, dict[Form, Chooser](), []
@@ -140,46 +103,49 @@ class _Search:
             for count, predictions in enumerate(path):
                 # Changes that do not yet beat the best so far are told together.
                 names = [self._named(form), *(group.name for group in groups[:count])]
-                if miss(predictions, truth) < lowest and (
-                    new := [n for n in names if n not in told]
-                ):
-                    lowest, told = miss(predictions, truth), {*told, *names}
+                new = [name for name in names if name not in told]
+                if new and miss(predictions, self.truth) < lowest:
+                    lowest, told = miss(predictions, self.truth), {*told, *names}
                     yield Step(words.listing(new, 4), lowest, done)
             if len(stages) == 1:
-                pool = [
-                    *pool,
-                    *pairs(self.shapes, _sizes(choosers[form], self.shapes), self.inputs),
-                ]
+                sizes = _sizes(choosers[form], self.shapes)
+                pool = [*pool, *pairs(self.shapes, sizes, self.inputs)]
 
         again = in_threads(lambda split: self._again(pool, products, form, split), self.splits)
         alone, paired = np.concatenate(list(again), axis=1)
-        with_pairs = beats(paired, alone, truth, 0)
-        best, groups = (
-            paired if with_pairs else alone,
-            self._kept(self.rows, form, stages[with_pairs][form]),
-        )
-        if not (groups and beats(best, by_line, truth, 1.5) and beats(best, by_mean, truth, 2)):
+        with_pairs = beats(paired, alone, self.truth, 0)
+        groups = self._kept(self.rows, form, stages[with_pairs][form])
+        yield self._verdict(form, groups, paired if with_pairs else alone, by_line)
+
+    def _verdict(
+        self, form: Form, groups: tuple[Group, ...], honest: Array, by_line: Array
+    ) -> Step:
+        """`honest` are the predictions of searches that had not seen the rows."""
+        truth, by_mean = self.truth, held_out(self.rows, "plain", (), self.splits)[0]
+        if not (groups and beats(honest, by_line, truth, 1.5) and beats(honest, by_mean, truth, 2)):
             verdict: Verdict = "line" if beats(by_line, by_mean, truth, 1) else "no skill"
-            spec = spec if verdict == "line" else replace(spec, penalty="ridge")
-            yield Step("nothing beats the straight line", miss(by_line, truth), 1, spec, verdict)
-            return
+            spec = replace(self._line_spec(), penalty=None if verdict == "line" else "ridge")
+            return Step("nothing beats the straight line", miss(by_line, truth), 1, spec, verdict)
         hopeful = held_out(self.rows, form, groups, self.splits)[-1]
         # Each check had a fifth fewer rows to choose by, so it overstates the gap by about that.
-        optimism = 1 + 0.8 * max(
-            steady_miss(best, truth) / (steady_miss(hopeful, truth) + 1e-300) - 1, 0
-        )
+        gap = steady_miss(honest, truth) / (steady_miss(hopeful, truth) + 1e-300) - 1
         searched = Searched(
-            str(spec.target),
-            tuple(self.inputs),
-            groups,
-            form,
-            correction(self.rows, form, groups),
-            optimism,
-            self._suspects(),
-            bulks_of(self.rows),
+            target=self.rows.design.target.name,
+            inputs=tuple(self.inputs),
+            groups=groups,
+            form=form,
+            correction=correction(self.rows, form, groups),
+            optimism=1 + 0.8 * max(gap, 0),
+            suspects=self._suspects(),
+            bulks=bulks_of(self.rows),
         )
-        found = replace(self.line.problem.spec, searched=searched, penalty="ridge", strength=1.0)
-        yield Step("allowing for the search itself", optimism * miss(hopeful, truth), 1, found)
+        spec = replace(self.line.problem.spec, searched=searched, penalty="ridge", strength=1.0)
+        claim = searched.optimism * miss(hopeful, truth)
+        return Step("allowing for the search itself", claim, 1, spec)
+
+    def _line_spec(self) -> Spec:
+        spec = self.line.problem.spec
+        return replace(spec, nonnegative=spec.nonnegative or self.rows.design.target.low >= 0)
 
     def _named(self, form: Form) -> str:
         return f"“{self.rows.design.target.name}” {FORMS[form]}"

@@ -85,7 +85,7 @@ class Improvement:
 
     def _work(self, problem: Problem, seed: int) -> None:
         try:
-            with closing(search(problem, seed)) as steps:  # type: ignore[type-var]
+            with closing(search(problem, seed)) as steps:
                 for step in steps:
                     if self._stop.is_set():
                         return
