@@ -22,8 +22,8 @@ if (!globalThis.linregClicks) {
       if (!download || (!typing && idle())) return;
       swallow(event);
       const label = download.innerText;
-      do await pause(200);
-      while (!idle());
+      // The page looks idle until the server has answered, and between one run and the next.
+      for (let calm = 0; calm < 600; calm = idle() ? calm + 25 : 0) await pause(25);
       const again = [...document.querySelectorAll(".stDownloadButton")].find((each) => each.innerText === label);
       again?.querySelector("button").click();
     },
