@@ -32,6 +32,9 @@ from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
 from linreg.terms.wording import equation, size_of
 
+KEPT_CELLS = 250_000
+"""Copying a larger sample would take a good part of a quick fit's time."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check:
@@ -119,7 +122,9 @@ class Check:
         columns = Table(problem.source.name, pd.DataFrame(), problem.source.columns)
         rowless = replace(problem, selection=Selection(columns, problem.spec))
         optimum = replace(self.optimum, problem=rowless, find_path=None)
-        return partial(_errors_from, optimum, self._drawn)
+        most = max(KEPT_CELLS // len(optimum.exact.theta), 2_000)
+        drawn = draw_sample(self.optimum, columns_to_carry(self.optimum), self.seed, most)
+        return partial(_errors_from, optimum, drawn)
 
     @cached_property
     def diagnoses(self) -> list[Finding]:
@@ -259,12 +264,9 @@ class Check:
         )
 
     @cached_property
-    def _drawn(self) -> Sample:
-        return draw_sample(self.optimum, columns_to_carry(self.optimum), self.seed)
-
-    @cached_property
     def sample(self) -> SampleFit:
-        return fit_on(self.optimum, self._drawn)
+        optimum = self.optimum
+        return fit_on(optimum, draw_sample(optimum, columns_to_carry(optimum), self.seed))
 
     @cached_property
     def _errors(self) -> Errors | None:

@@ -100,10 +100,12 @@ class Sample(NamedTuple):
     positions: NDArray[np.intp]
 
 
-def draw_sample(optimum: Optimum, carried: Iterable[str], seed: int) -> Sample:
+def draw_sample(
+    optimum: Optimum, carried: Iterable[str], seed: int, most: int = MAX_ROWS
+) -> Sample:
     """All rows, or a seeded sample of a long table."""
     rows, size = optimum.problem.rows, len(optimum.design.parameter_names)
-    wanted = int(np.clip(MAX_WORK / size**2, min(4 * size, MAX_ROWS), MAX_ROWS))
+    wanted = int(np.clip(min(MAX_WORK / size**2, most), min(4 * size, MAX_ROWS), MAX_ROWS))
     positions = np.arange(min(rows, wanted + RUNS))
     if rows > len(positions):
         length = wanted // RUNS
