@@ -1,5 +1,7 @@
 """No action drops a choice silently."""
 
+import re
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -53,6 +55,9 @@ def page(visit, write):
     """On a table, with the logarithm of x."""
     page = visit()
     upload(page, write(ROWS))
+    # The search's offer moves the controls under it when it arrives.
+    page.get_by_text(re.compile("misses by \\d+% less|Nothing beats")).first.wait_for()
+    settle(page)
     page.get_by_text("Curves, logarithms and more").click()
     choose(page, "Logarithm of", "x")
     expect(equation(page)).to_contain_text("log(x)")
