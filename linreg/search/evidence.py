@@ -89,8 +89,7 @@ class Chooser:
         strengths = np.array([group.strength for group in self.groups])
         squares = np.add.reduceat(square.diagonal()[1:], starts) + 1e-9
         for again in (True, True, True, False):
-            lower = factorised(square + np.diag([0, *strengths.repeat(sizes)]))
-            inverse = lapack.dtrtri(lower, lower=1)[0]
+            inverse = inverse_root(square + np.diag([0, *strengths.repeat(sizes)]))
             z = inverse @ self.products[columns, self.target]
             theta, root = (z @ inverse)[1:], inverse[:, 1:]
             left = max(self.products[self.target, self.target] - z @ z, 0)
@@ -128,8 +127,8 @@ class Chooser:
                 waiting[source] = offer.gain
                 continue
             new = products[span] - known[:used, span].T @ known[:used]
-            lower = factorised(new[:, span] + offer.strength * np.eye(size))
-            known[used : used + size] = new = lapack.dtrtri(lower, lower=1)[0] @ new
+            inverse = inverse_root(new[:, span] + offer.strength * np.eye(size))
+            known[used : used + size] = new = inverse @ new
             pull -= new[:, self.target] @ new
             used += size
             self.chosen[offer.columns] = _with_strength(offer.candidate, offer.strength)
@@ -189,6 +188,11 @@ def penalty(groups: Sequence[Group]) -> Array:
 
 def factorised(square: Array) -> Array:
     return cholesky(square, lower=True, check_finite=False)
+
+
+def inverse_root(square: Array) -> Array:
+    """L⁻¹, where LLᵀ is `square`."""
+    return lapack.dtrtri(factorised(square), lower=1)[0]
 
 
 def _price(candidate: Candidate) -> float:

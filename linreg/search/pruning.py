@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
 
 from linreg.base.values import Array
-from linreg.search.evidence import factorised, penalty
+from linreg.search.evidence import inverse_root, penalty
 from linreg.search.rows import Rows, Split
 from linreg.terms.searched import Form, Group, in_form
 
@@ -27,14 +26,17 @@ def pruned(
     by_input = [{at for at, g in enumerate(groups) if name in g.inputs} for name in inputs]
     kept = set(range(len(groups)))
 
+    def columns_of(dropped: set[int]) -> NDArray[np.intp]:
+        return np.flatnonzero(np.isin(owners, list(dropped & kept)))
+
     def gain(dropped: set[int]) -> float:
-        columns = np.flatnonzero(np.isin(owners, list(dropped & kept)))
+        columns = columns_of(dropped)
         return sum(fit.gain_without(columns) for fit in fits)
 
     for choices in ([{at} for at in kept], by_input):
         for dropped in sorted(choices, key=gain, reverse=True):
             if gain(dropped) > 0:
-                columns = np.flatnonzero(np.isin(owners, list(dropped & kept)))
+                columns = columns_of(dropped)
                 fits, kept = [fit.without(columns) for fit in fits], kept - dropped
     return tuple(groups[at] for at in sorted(kept))
 
@@ -51,7 +53,7 @@ class _Fit(NamedTuple):
     @classmethod
     def of(cls, matrix: Array, y: Array, penalties: Array, split: Split) -> "_Fit":
         seen, unseen = matrix[split[0]], matrix[split[1]]
-        root = lapack.dtrtri(factorised(seen.T @ seen + penalties), lower=1)[0]
+        root = inverse_root(seen.T @ seen + penalties)
         theta = (inverse := root.T @ root) @ (y[split[0]] @ seen)
         return cls(inverse, theta, unseen @ inverse, y[split[1]] - unseen @ theta)
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import cho_solve, lapack
+from scipy.linalg import cho_solve
 
 from linreg.base.values import Array
-from linreg.search.evidence import factorised, penalty
+from linreg.search.evidence import factorised, inverse_root, penalty
 from linreg.search.rows import Rows, Split
 from linreg.terms.searched import Form, Group, in_form, limited
 
@@ -25,7 +25,7 @@ def held_out(rows: Rows, form: Form, groups: Sequence[Group], splits: Sequence[S
     ends = np.cumsum([0, *(len(group.terms) for group in groups)])
     for train, test in splits:
         unseen, middle = matrix[~train], scaled[train].mean()
-        inverse = lapack.dtrtri(factorised(square - unseen.T @ unseen), lower=1)[0]
+        inverse = inverse_root(square - unseen.T @ unseen)
         pull = ((scaled - middle) * train) @ matrix
         thetas = np.cumsum(inverse.T * (inverse @ pull), axis=1)[:, ends]
         y = rows.y[train]

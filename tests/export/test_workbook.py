@@ -39,9 +39,7 @@ def test_recalculated_formulas_give_pythons_numbers(table, tmp_path, require):
             label.data_type = "s"
             cell.data_type = "s" if label.value == "zone" else cell.data_type
         book.save(tmp_path / f"{name}.xlsx")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "out"]
-    subprocess.run([*convert, *tmp_path.glob("*.xlsx")], check=True, capture_output=True)
+    recalculate(office, tmp_path)
     for name, model in models.items():
         sheet = openpyxl.load_workbook(tmp_path / "out" / f"{name}.xlsx", data_only=True)["What if"]
         columns = ["prediction", *["exact"] * (name == "stopped"), "lower", "upper"]
@@ -80,9 +78,7 @@ def test_the_pages_range_goal_and_doubts_reach_the_workbook(tmp_path, require):
         )
         book["What if"]["B10"], book["What if"]["B11"], book["What if"]["E4"] = 1.7, 60, 2.5
         book.save(tmp_path / f"{name}.xlsx")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "out"]
-    subprocess.run([*convert, *tmp_path.glob("*.xlsx")], check=True, capture_output=True)
+    recalculate(office, tmp_path)
     for name, model in models.items():
         sheet = openpyxl.load_workbook(tmp_path / "out" / f"{name}.xlsx", data_only=True)["What if"]
         found = answer(model, {"x": 1.7, "b": 60}, 0.8)
@@ -120,11 +116,16 @@ def test_recalculated_pieces_give_pythons_numbers(tmp_path, require):
         for label, cell in book["What if"].iter_rows(min_row=10, max_col=2):
             cell.value = case[label.value]
         book.save(tmp_path / f"{number}.xlsx")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "out"]
-    subprocess.run([*convert, *tmp_path.glob("*.xlsx")], check=True, capture_output=True)
+    recalculate(office, tmp_path)
     for number, (model, case) in enumerate(trials):
         book = openpyxl.load_workbook(tmp_path / "out" / f"{number}.xlsx", data_only=True)
         expected = model.score(case)[["prediction", "lower", "upper"]].iloc[0]
         found = [book["What if"].cell(row, 2).value for row in (4, 5, 6)]
         assert found == pytest.approx(list(expected), rel=1e-9)
+
+
+def recalculate(office, folder):
+    """Every workbook in the folder, into its `out`."""
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    convert = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out"]
+    subprocess.run([*convert, *folder.glob("*.xlsx")], check=True, capture_output=True)
