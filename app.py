@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path, PurePosixPath
 from threading import Thread
 
+import numpy as np
 import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
@@ -24,6 +25,7 @@ from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 import linreg
 from linreg.figures import assets
 from linreg.work.store import COOKIE, clear_old_work
+lazy from linreg.solving.cross_products import cross_products
 
 ROOT = Path(__file__).parent
 BASE = PurePosixPath("/", st.get_option("server.baseUrlPath").strip("/"))
@@ -75,10 +77,6 @@ class KnowBrowser:
 
 def warm_up() -> None:
     """Load, or on first use compile, the inner loops before anyone waits for them."""
-    import numpy as np
-
-    from linreg.solving.cross_products import cross_products
-
     linreg.fit(ROOT / "data" / "cities.csv", method="sgd")
     cross_products([np.zeros(1)], np.zeros(1))
     # Streamlit collects garbage after every run; this keeps it from walking the libraries.

@@ -33,6 +33,7 @@ from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.terms.spec import Spec
 from linreg.work.like import keywords_like, what_changed
+lazy from linreg.export import report_writer
 
 CHECK_UP_TO_CELLS = 500_000
 """On larger tables the checks would take several times as long as the fit."""
@@ -73,8 +74,6 @@ def fit(
     refuse_overwriting([table], [save, report])
     earlier, options = _with_choices(like, target, features, options)
     if report is not None:
-        from linreg.export import report_writer
-
         write_report = report_writer(report, points)
     settings, progress = Settings.picked(options), options.get("progress")
     optimum = _solved(table, options, exact=settings.method == "normal")

@@ -1,25 +1,23 @@
 """Wires a problem, a run, the checks and a model together."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from linreg.checks import Check
 from linreg.descent.settings import Settings
 from linreg.model.model import Model
 from linreg.model.ranges import CLASSICAL, classical
 from linreg.solving.optimum import Optimum
-
-if TYPE_CHECKING:
-    from linreg.descent.run import Run
+lazy from linreg.descent.loop import Descent
+lazy from linreg.descent.outcome import outcome
+lazy from linreg.descent.run import Run
+lazy from linreg.descent.setup import Setup
 
 Progress = Callable[[float], object]
 
 
-def train(optimum: Optimum, settings: Settings, progress: Progress | None = None) -> "Run":
+def train(optimum: Optimum, settings: Settings, progress: Progress | None = None) -> Run:
     """Run a method to its end. Numba is loaded here, not by fits that do without it."""
-    from linreg.descent.loop import Descent
-    from linreg.descent.setup import Setup
-
     with Setup(optimum, settings) as setup:
         return Descent(setup, settings).finish(progress)
 
@@ -27,7 +25,7 @@ def train(optimum: Optimum, settings: Settings, progress: Progress | None = None
 def make_model(
     optimum: Optimum,
     settings: Settings,
-    run: "Run | None" = None,
+    run: Run | None = None,
     check: Check | None = None,
     warn: bool = True,
 ) -> Model:
@@ -38,8 +36,6 @@ def make_model(
     problem = optimum.problem
     notes = list(problem.notes)
     if run and run.status != "exact":
-        from linreg.descent.outcome import outcome
-
         coordinates, point = run.coordinates, run.points[-1]
         theta, parameters = coordinates.to_theta(point), coordinates.to_user(point).copy()
         cost = float(run.costs[-1])

@@ -8,14 +8,10 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import chain, islice
 from threading import Lock
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from linreg.base.errors import InputError
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 THREADS = min(os.cpu_count() or 1, 16)
 THREADED_FROM_COLUMNS = 1_000
@@ -35,7 +31,7 @@ def claim_polars() -> None:
         )
 
 
-def in_threads(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+def in_threads[T, U](function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """`map` on every core, for work that releases the interpreter lock.
 
     Only a few items are taken ahead, so that few are in memory at once.

@@ -70,7 +70,7 @@ def find_repeats(fit: SampleFit, target: Variable, columns: Columns) -> Dependen
     # Chance leaves about half of the counts odd, however coarse the values.
     multiples = distinct >= 12 and any(
         np.mean(counts % k == 0) > max(0.9, 0.5 + 1.7 / np.sqrt(distinct))
-        for k in {2, 3, max(counts.min(), 2)}
+        for k in {2, 3, max(int(counts.min()), 2)}
     )
     # Or rows with the same inputs have the same target, though rows predicted alike seldom do.
     first = np.unique(units, return_index=True)[1]

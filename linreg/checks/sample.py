@@ -59,12 +59,12 @@ class SampleFit:
     def error(self) -> float:
         return float(np.sqrt(np.mean(self.held_out**2))) if self.usable.any() else np.inf
 
-    def take(self, rows: NDArray[Any]) -> "SampleFit":
+    def take(self, rows: NDArray[Any]) -> SampleFit:
         """Some of the rows, as the present fit has them."""
         arrays = (self.positions, self.span, self.fitted, self.residuals, self.leverage, self.roots)
         return SampleFit(self.block.take(rows), *(array[rows] for array in arrays))
 
-    def refitted(self) -> "SampleFit":
+    def refitted(self) -> SampleFit:
         """Fitted by least squares to these rows alone, which is what trying more terms needs."""
         with blas_for(self.span.shape[1]):
             sizes, directions = np.linalg.eigh(self.span.T @ self.span)
@@ -75,7 +75,7 @@ class SampleFit:
         leverage = np.einsum("ij,ij->i", span, span)
         return SampleFit(self.block, self.positions, span, fitted, missed, leverage, self.roots)
 
-    def with_columns(self, columns: Iterable[Array]) -> "SampleFit":
+    def with_columns(self, columns: Iterable[Array]) -> SampleFit:
         """The fit with more terms, less any that is redundant."""
         fit = self
         for column in (each * self.roots for each in columns):

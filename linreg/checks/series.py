@@ -67,7 +67,7 @@ def without_curve(fit: SampleFit, x: Array) -> SampleFit:
     """A curve that the model misses makes rows with a like x alike, and that is no dependence."""
     z = (x - x.mean()) / (x.std() or 1)
     rank = np.unique(x, return_inverse=True)[1]
-    last = np.log(x) if x.min() > 0 else (2 * rank / max(rank.max(), 1) - 1) ** 4
+    last = np.log(x) if x.min() > 0 else (2 * rank / (rank.max() or 1) - 1) ** 4
     return fit.refitted().with_columns([z * z, z * z * z, last])
 
 

@@ -104,9 +104,9 @@ class HeldOut:
         curves = [along] if name is None else [along, self._hats(name)]
         factors = [np.ones(hats.size) for hats in curves]
         for at in [*range(len(curves))] * 3:  # Backfitting.
-            rest = ratios / math.prod(map(Hats.at, curves, factors))
+            rest = ratios / math.prod(map(Hats.at, curves, factors, strict=True))
             factors[at] = curves[at].fit_positive(rest * curves[at].at(factors[at]))
-        rest = ratios / math.prod(map(Hats.at, curves, factors)) - 1
+        rest = ratios / math.prod(map(Hats.at, curves, factors, strict=True)) - 1
         # Straight pieces are no truer than about 1%.
         parts = (
             (hats.curve(np.log(own)), hats.curve(np.hypot(hats.standard_errors(rest), 0.01)))

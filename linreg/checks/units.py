@@ -39,7 +39,7 @@ class Dependence:
     def in_order(self) -> bool:
         return self.cause in ("neighbours", "wandering")
 
-    def dealt(self, fit: SampleFit) -> "Dependence":
+    def dealt(self, fit: SampleFit) -> Dependence:
         """With its units. Many groups are pooled, whole, into a few, which stay independent."""
         keys = self.keys(fit.block, fit.positions)
         if self.in_order:

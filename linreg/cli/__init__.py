@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 import click
+lazy from streamlit.web.cli import main as streamlit
 
 import linreg
 from linreg.base import words
@@ -20,6 +21,7 @@ from linreg.cli import flags, printing, streams
 from linreg.descent.settings import Settings
 from linreg.reading import ReadOptions
 from linreg.terms.spec import Spec
+lazy from linreg.model.scoring import score_file
 
 DIVERGED, FAILED, BUG, INTERRUPTED = 1, 2, 70, 130
 
@@ -39,9 +41,9 @@ def _exit_codes() -> Iterator[None]:
     """Python and click exit with 1 after any failure, but here 1 means divergence."""
     try:
         yield
-    except (click.ClickException, click.exceptions.Exit):
+    except click.ClickException, click.exceptions.Exit:
         raise
-    except (KeyboardInterrupt, click.Abort):
+    except KeyboardInterrupt, click.Abort:
         _exit(INTERRUPTED, "Stopped.")
     except (InputError, OSError) as error:
         _exit(FAILED, f"Error: {error}")
@@ -76,8 +78,6 @@ def main() -> None:
 @click.option("--keep-nothing", is_flag=True, help="Keep no table and no work on the disk.")
 def app(file: Path | None, port: int | None, keep_nothing: bool) -> None:
     """Open the dashboard, on FILE if one is given: a table, a folder or a project."""
-    from streamlit.web.cli import main as streamlit
-
     package = Path(linreg.__file__).parent
     installed = package / "_app" / "app.py"
     script = installed if installed.exists() else package.parent / "app.py"
@@ -144,8 +144,6 @@ def predict(
     model: str, file: str, output: str | None, level: float, only_blank: bool, **given: Any
 ) -> None:
     """Write FILE's rows as CSV, each with a saved MODEL's prediction and range."""
-    from linreg.model.scoring import score_file
-
     refuse_overwriting([model, file], [output])
     fitted, reading = linreg.load(model), ReadOptions(**flags.keywords(given))
     destination: AbstractContextManager[BinaryIO] = (

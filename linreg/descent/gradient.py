@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.sparse.linalg import LinearOperator, eigsh
 
 from linreg.base.compiling import compiled, prefetch_row
 from linreg.base.threads import blas_for
@@ -63,7 +64,7 @@ class Objective:
         """Of all but the lasso's term, which has a corner and is left to `shrink`."""
         return self.loss_gradient(point) + self.ridge * point
 
-    def slice(self, through: Array, axes: tuple[int, int]) -> "Slice":
+    def slice(self, through: Array, axes: tuple[int, int]) -> Slice:
         """The cost of moving two parameters away from a point while the others stay.
 
         It is exact, but that Huber's loss on many rows takes its bend from a sample of them.
@@ -88,7 +89,6 @@ class Objective:
             with blas_for(len(X)):
                 values = np.linalg.eigvalsh(X.T @ X / len(X) + self.ridge * np.eye(n))
             return max(float(values[0]), 0.0), float(values[-1])
-        from scipy.sparse.linalg import LinearOperator, eigsh
 
         def hessian_times(v: Array) -> Array:
             return X @ v.ravel() @ X / len(X) + self.ridge * v.ravel()

@@ -32,7 +32,7 @@ def _start(given: Any) -> Any:
     try:
         numbers = given.replace("−", "-").split(",") if isinstance(given, str) else given
         point = np.array(numbers, float, ndmin=1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         point = np.array([np.nan])
     if not np.isfinite(point).all():
         raise InputError(

@@ -63,7 +63,7 @@ class Landscape:
         alone = np.sqrt(2 * rise / np.where(steepness, steepness, 2 * rise))
         half = np.maximum(1.5 * np.abs(centre), 1.3 * alone)
         half = np.where(np.abs(start - centre) > half, 1.15 * np.abs(start - centre), half)
-        across, up = map(np.linspace, centre - half, centre + half, self.shape)
+        across, up = map(np.linspace, centre - half, centre + half, self.shape, strict=True)
         return across, up, self._cost(*np.meshgrid(across, up))
 
     @property

@@ -138,7 +138,7 @@ class Errors:
             centres, bands = self.bands[0].knots, zip(*(b.heights for b in self.bands), strict=True)
             shares = [np.interp(error, band, BAND_LEVELS) for band in bands]
             weights = [np.interp(at.prediction, centres, own) for own in np.eye(len(centres))]
-            return 1 - sum(map(mul, shares, weights))
+            return 1 - sum(map(mul, shares, weights, strict=True))
         if self.shape:
             return 1 - self.shape.share_below(error, at.prediction, self._size(at))
         return stdtr(self.degrees_of_freedom, (0 - error) / np.maximum(self._size(at), 1e-200))

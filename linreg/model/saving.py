@@ -88,7 +88,7 @@ def _saved_solution(solution: Solution) -> SavedSolution:
 def loads(content: bytes, name: str) -> FittedModel:
     try:
         saved = json.loads(content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(f"{name} is not a saved model, or is damaged: it is not JSON.") from None
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise InputError(f"{name} is not a saved model. `linreg fit --save` writes one.")

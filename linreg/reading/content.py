@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Literal
 
+lazy from charset_normalizer import from_bytes
+
 from linreg.base.errors import InputError
 
 MAX_BYTES = 2**30
@@ -102,14 +104,12 @@ def gunzip(origin: Origin) -> bytes:
                 while piece := stream.read(2**24):
                     expanded.write(piece)
                     check_size(expanded.tell(), "expands to")
-        except (OSError, EOFError, zlib.error):
+        except OSError, EOFError, zlib.error:
             raise InputError("The gzip file is damaged or cut short. Copy it again.") from None
     return expanded.getvalue()
 
 
 def detect_encoding(sample: bytes) -> str:
-    from charset_normalizer import from_bytes
-
     # Mostly numeric text defeats the guessing of languages, so the first encoding that fits wins.
     matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     # Nearly any bytes decode as UTF-16 with no mark, but other text loses its lines that way.

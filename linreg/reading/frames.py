@@ -133,5 +133,5 @@ def _remembered(saved: Any) -> tuple[tuple[str, ...], dict[str, Style], bool]:
             for name, style in saved["styles"].items()
         }
         return tuple(map(str, saved["notes"])), styles, bool(saved["merge_labels"])
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         return (), {}, True

@@ -20,7 +20,7 @@ class Block(Protocol):
     def load(self, floats: Collection[int] = (), decimal: str = ".") -> pl.DataFrame:
         """The cells, in columns named "0", "1" and so on. `floats` may come already parsed."""
 
-    def released(self) -> "Block":
+    def released(self) -> Block:
         """The same block without what it can read again."""
 
 

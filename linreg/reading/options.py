@@ -32,7 +32,7 @@ def _decimal(given: str) -> str:
 def _encoding(name: str) -> str:
     try:
         "".encode(name)
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         raise InputError(
             f"{name!r} is not a known encoding. Try utf-8, utf-16, cp1252, cp1251 or shift_jis."
         ) from None

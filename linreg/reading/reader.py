@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from linreg.reading.options import ReadOptions
 from linreg.reading.study import Study, study
 from linreg.reading.table import Column, Report, Scan, Source, Table
 
-Readable: TypeAlias = str | Path | bytes | pd.DataFrame
+type Readable = str | Path | bytes | pd.DataFrame
 Progress = Callable[[float], None]
 
 PART_BYTES = 2**23

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import polars as pl
+lazy import fastexcel
 
 from linreg.base.errors import InputError
 from linreg.base.values import Style
@@ -40,8 +41,6 @@ for name in book.sheet_names:
 
 
 def open_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> Grid:
-    import fastexcel
-
     try:
         unpacked, is_xlsx = xlsx.unpacked(data) if data.startswith(b"PK") else (data, False)
         if not is_xlsx:

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from linreg.base.errors import InputError
 from linreg.base.values import Kind
@@ -113,9 +115,6 @@ class RowGroup:
 
 @contextmanager
 def _parquet(origin: Origin) -> Iterator[Any]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     with content.opened(origin) as stream:
         try:
             # Nanoseconds, the default for Spark's times, wrap around after the year 2262.

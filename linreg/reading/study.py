@@ -40,7 +40,7 @@ class File:
     """The rows that the user has asked to keep."""
     left_out: pl.DataFrame = field(default_factory=MARKS.to_frame)
 
-    def without(self, marks: pl.DataFrame) -> "File":
+    def without(self, marks: pl.DataFrame) -> File:
         more = marks.filter(~pl.col("row").is_in(self.wanted))
         if not more.height:
             return self
@@ -176,7 +176,7 @@ def _edge(file: File, at_foot: bool) -> tuple[list[Row], pl.DataFrame]:
         if len(numbers) == wanted:
             break
     cells = pl.concat(pieces).reverse()
-    return list(map(row_of, reversed(numbers), cells.fill_null("").rows())), cells
+    return list(map(row_of, reversed(numbers), cells.fill_null("").rows(), strict=True)), cells
 
 
 def _marks(rows: Iterable[Row], reason: str) -> pl.DataFrame:

@@ -29,10 +29,10 @@ class Block:
     def __len__(self) -> int:
         return len(self.index)
 
-    def take(self, rows: slice | NDArray[Any]) -> "Block":
+    def take(self, rows: slice | NDArray[Any]) -> Block:
         return Block(self.index[rows], {name: v[rows] for name, v in self.values.items()})
 
-    def thinned(self, most: int) -> "Block":
+    def thinned(self, most: int) -> Block:
         """At most this many rows, evenly spaced."""
         return self.take(slice(None, None, max(1, -(-len(self) // most))))
 
@@ -43,7 +43,7 @@ class Block:
 
     def complete(
         self, variables: Sequence[Variable], weights: Variable | None, to_fill: Collection[str] = ()
-    ) -> "Block":
+    ) -> Block:
         """Without the rows that have a gap or no weight. Refuses values that no fit can use."""
         keep = np.ones(len(self), dtype=bool)
         for variable in variables:

@@ -9,6 +9,8 @@ from threading import Thread
 from typing import Any
 
 import pandas as pd
+lazy import dask
+lazy from distributed import KilledWorker
 
 from linreg.base.errors import InputError
 from linreg.reading import Part
@@ -44,21 +46,18 @@ class Cluster:
 
     def map(self, function: Callable[[Part], Any], parts: Sequence[Part]) -> Iterator[Any]:
         """An executor. Results come in the parts' order, so they merge as on one machine."""
-        from dask import delayed
 
         def on_worker(part: Part) -> Any:
             if isinstance(part, PlacedPart):
-                return delayed(PlacedPart)(on_worker(part.load), part.start)
+                return dask.delayed(PlacedPart)(on_worker(part.load), part.start)
             if isinstance(part, Partition):
-                return delayed(_loaded)(part.task)
-            return delayed(part, traverse=False)
+                return dask.delayed(_loaded)(part.task)
+            return dask.delayed(part, traverse=False)
 
-        return self.results([delayed(function)(on_worker(part)) for part in parts])
+        return self.results([dask.delayed(function)(on_worker(part)) for part in parts])
 
     def results(self, tasks: Sequence[Any]) -> Iterator[Any]:
         """Of Dask's delayed tasks, in order. Dask runs a lost worker's tasks again elsewhere."""
-        from distributed import KilledWorker
-
         futures = self._client.compute(list(tasks))
         # Dask waits for ever for a worker, so a thread waits for Dask while this one keeps watch.
         waiter = ThreadPoolExecutor(1)
@@ -102,8 +101,6 @@ class Partition:
 
 def compute(tasks: Sequence[Any], cluster: Cluster | None) -> list[Any]:
     """On the cluster, or without one wherever Dask computes by default."""
-    import dask
-
     return list(cluster.results(tasks) if cluster else dask.compute(*tasks))
 
 

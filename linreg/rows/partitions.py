@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 import polars as pl
+lazy from dask import delayed
+lazy from dask.dataframe.dispatch import concat
 
 from linreg.reading import Column, Part, ReadOptions
 from linreg.reading.convert import Merges
@@ -29,9 +31,6 @@ class DaskSource:
     left_out = ()
 
     def __init__(self, frame: Any, options: ReadOptions, cluster: Cluster | None) -> None:
-        from dask import delayed
-        from dask.dataframe.dispatch import concat
-
         shapes = compute([delayed(_shape)(task) for task in frame.to_delayed()], cluster)
         self._lengths = [length for length, _ in shapes]
         self.row_count = sum(self._lengths)
@@ -50,8 +49,6 @@ class DaskSource:
         self.notes = table.notes
 
     def parts(self, names: Sequence[str]) -> Sequence[Part]:
-        from dask import delayed
-
         columns = tuple(self.columns[name] for name in names)
         typed = delayed(partial(_typed, self._options, columns, self._merges))
         return [Partition(typed(start, task), self._cluster) for task, start in self._tasks(names)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -13,8 +13,6 @@ from linreg.reading.table import Part, Source
 from linreg.rows.blocks import Block, split
 from linreg.terms.design import Design
 from linreg.terms.spec import Spec
-
-T = TypeVar("T")
 
 Executor = Callable[[Callable[[Any], Any], Sequence[Part]], Iterable[Any]]
 """Applies a picklable function to each part and yields the results in order, as `map` does."""
@@ -47,11 +45,13 @@ class Selection:
         names += [self.spec.weights] if self.spec.weights else []
         return self.source.parts(list(dict.fromkeys(names)))
 
-    def map(self, function: Callable[[Part], T]) -> Iterable[T]:
+    def map[T](self, function: Callable[[Part], T]) -> Iterable[T]:
         return self.executor(function, self.parts)
 
-    def map_placed(self, function: Callable[[PlacedPart], T], starts: Sequence[int]) -> Iterable[T]:
-        return self.executor(function, list(map(PlacedPart, self.parts, starts)))
+    def map_placed[T](
+        self, function: Callable[[PlacedPart], T], starts: Sequence[int]
+    ) -> Iterable[T]:
+        return self.executor(function, list(map(PlacedPart, self.parts, starts, strict=True)))
 
     def blocks(self, design: Design, rows: int) -> Iterator[Block]:
         """The `rows` rows used, in order."""

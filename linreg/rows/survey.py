@@ -73,7 +73,9 @@ def survey(
         else v
         for v in with_ranges(variables, *ranges)
     ]
-    surveyed[: len(filled)] = map(_with_fill, surveyed[: len(filled)], seen.gaps.tolist())
+    surveyed[: len(filled)] = map(
+        _with_fill, surveyed[: len(filled)], seen.gaps.tolist(), strict=False
+    )
     weights = surveyed.pop() if weights else None
     return surveyed, weights, seen.rows
 
@@ -87,7 +89,7 @@ class _Extent:
     gaps: Array
     counts: Mapping[str, Counter[str]]
 
-    def merge(self, other: "_Extent") -> "_Extent":
+    def merge(self, other: _Extent) -> _Extent:
         return _Extent(
             self.rows + other.rows,
             np.minimum(self.low, other.low),

@@ -59,7 +59,7 @@ class Chooser:
     def groups(self) -> tuple[Group, ...]:
         return tuple(each.group for each in self.chosen.values())
 
-    def run(self) -> "Chooser":
+    def run(self) -> Chooser:
         for _ in range(ROUNDS):
             if not self._grow():
                 break

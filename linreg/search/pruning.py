@@ -51,7 +51,7 @@ class _Fit(NamedTuple):
     errors: Array
 
     @classmethod
-    def of(cls, matrix: Array, y: Array, penalties: Array, split: Split) -> "_Fit":
+    def of(cls, matrix: Array, y: Array, penalties: Array, split: Split) -> _Fit:
         seen, unseen = matrix[split[0]], matrix[split[1]]
         root = inverse_root(seen.T @ seen + penalties)
         theta = (inverse := root.T @ root) @ (y[split[0]] @ seen)
@@ -62,7 +62,7 @@ class _Fit(NamedTuple):
         errors = self.errors + self.reach[:, columns] @ pull
         return float(self.errors @ self.errors - errors @ errors)
 
-    def without(self, columns: NDArray[np.intp]) -> "_Fit":
+    def without(self, columns: NDArray[np.intp]) -> _Fit:
         shares = np.linalg.solve(self.inverse[np.ix_(columns, columns)], self.inverse[columns])
         pull = np.linalg.solve(self.inverse[np.ix_(columns, columns)], self.theta[columns])
         return _Fit(

@@ -40,7 +40,7 @@ class Rows:
     def y(self) -> Array:
         return self.block.values[self.design.target.name]
 
-    def take(self, rows: slice | NDArray[Any]) -> "Rows":
+    def take(self, rows: slice | NDArray[Any]) -> Rows:
         return replace(self, block=self.block.take(rows), units=self.units[rows])
 
     def splits(self) -> list[Split]:

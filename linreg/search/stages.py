@@ -51,7 +51,7 @@ class Step:
     verdict: Verdict = "better"
 
 
-def search(problem: Problem, seed: int = 0) -> Generator[Step, None, None]:
+def search(problem: Problem, seed: int = 0) -> Generator[Step]:
     """Among the problem's inputs. Each step but the last has lowered the held-out error."""
     line = Check(straight_line(problem), seed=seed)
     with blas_for(0):  # The folds take a core each.

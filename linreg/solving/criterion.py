@@ -45,7 +45,7 @@ class Criterion:
         w = theta @ self.standardise.T
         return w**2 @ self.ridge / 2 + self.lasso * np.abs(w).sum(axis=-1)
 
-    def with_strength(self, penalty: Penalty, strength: float) -> "Criterion":
+    def with_strength(self, penalty: Penalty, strength: float) -> Criterion:
         assert self.standardise is not None
         share = LASSO_SHARE[penalty]
         ridge = np.full(len(self.standardise), (1 - share) * strength)

@@ -11,6 +11,7 @@ from linreg.solving.criterion import LASSO_SHARE
 from linreg.solving.folds import plain_folds
 from linreg.solving.penalised import Standardised
 from linreg.solving.problem import Problem
+lazy from linreg.solving.lasso import lasso
 
 STRENGTHS = 100
 
@@ -77,8 +78,6 @@ def _ridge_path(products: Array, strengths: Array, tolerance: float) -> Array:
 
 def _lasso_path(share: float, products: Array, strengths: Array, tolerance: float) -> Array:
     """From the strongest down. Each starts where the last ended."""
-    from linreg.solving.lasso import lasso
-
     products, w = np.ascontiguousarray(products), np.zeros(len(products) - 1)
     found = np.empty((len(strengths), len(w)))
     for at, strength in reversed(list(enumerate(strengths.tolist()))):

@@ -14,6 +14,7 @@ from linreg.solving.least_squares import Solution
 from linreg.solving.summary import Summary, absorb, invert
 from linreg.terms.basis import Basis
 from linreg.terms.design import Design
+lazy from linreg.solving.lasso import lasso
 
 PINNED, FREE = 1e12, 1e-12
 """For leverage, a lasso is like a ridge with these strengths on its zeros and on the rest."""
@@ -91,8 +92,6 @@ def penalised(
         rows = every[1:, 1:] if intercept else every[:, 1:]
         curvature = criterion.ridge
         if criterion.lasso:
-            from linreg.solving.lasso import lasso
-
             w = lasso(rows.T @ rows / summary.weight, criterion.lasso, criterion.ridge)
             curvature = curvature + np.where(w == 0, PINNED, FREE)
         # Ridge is least squares with one more row for each term.

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, zip_longest
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,8 +18,6 @@ from linreg.terms.basis import Basis
 from linreg.terms.design import Design
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
-
-T = TypeVar("T")
 
 SAMPLE_ROWS = 2_000
 
@@ -76,7 +73,7 @@ class Problem:
         """The rows used, in order."""
         return self.selection.blocks(self.design, self.rows)
 
-    def on_blocks(self, function: Callable[[Block, int], T]) -> list[T]:
+    def on_blocks[T](self, function: Callable[[Block, int], T]) -> list[T]:
         """Call `function` on every core with each block and the position of its first row."""
         found: list[T] = []
         start = 0
@@ -102,7 +99,7 @@ class Problem:
                 start += len(block)
         return join(found)
 
-    def carrying(self, names: Iterable[str]) -> "Problem":
+    def carrying(self, names: Iterable[str]) -> Problem:
         """The same problem, whose blocks hold these columns too."""
         return replace(self, selection=replace(self.selection, carried=tuple(names)))
 

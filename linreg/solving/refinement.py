@@ -22,25 +22,25 @@ class Double:
     high: Any
     low: Any = 0.0
 
-    def __add__(self, other: "Double | float") -> "Double":
+    def __add__(self, other: Double | float) -> Double:
         other = _double(other)
         total = self.high + other.high
         taken = total - self.high
         error = (self.high - (total - taken)) + (other.high - taken)
         return _normalised(total, error + self.low + other.low)
 
-    def __sub__(self, other: "Double | float") -> "Double":
+    def __sub__(self, other: Double | float) -> Double:
         other = _double(other)
         return self + Double(-other.high, -other.low)
 
-    def __mul__(self, other: "Double | float") -> "Double":
+    def __mul__(self, other: Double | float) -> Double:
         other = _double(other)
         product = self.high * other.high
         (a, b), (c, d) = _halves(self.high), _halves(other.high)
         error = ((a * c - product) + a * d + b * c) + b * d
         return _normalised(product, error + self.high * other.low + self.low * other.high)
 
-    def total(self) -> "Double":
+    def total(self) -> Double:
         parts = [*self.high.tolist(), float(np.sum(self.low))]
         high = math.fsum(parts)
         return Double(high, math.fsum([*parts, -high]))

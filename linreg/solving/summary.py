@@ -13,6 +13,7 @@ from linreg.reading.table import Part
 from linreg.rows.blocks import LARGEST_VALUE, Block, split
 from linreg.rows.selection import Selection
 from linreg.terms.design import Design
+lazy from linreg.solving.cross_products import cross_products
 
 QUICK_FROM_CELLS = 500_000
 """Below this, QR takes milliseconds and the compiled kernels are not worth loading."""
@@ -56,12 +57,12 @@ class Summary:
         sizes = np.linalg.norm(centred, axis=0)
         return (centred[:, -1] @ centred / np.where(sizes, sizes, 1) / sizes[-1])[:-1] ** 2
 
-    def measured_from(self, origin: Array) -> "Summary":
+    def measured_from(self, origin: Array) -> Summary:
         factor = self.factor.copy()
         factor[0, 1:] += factor[0, 0] * (self.origin - origin)
         return replace(self, origin=origin, factor=factor)
 
-    def merge(self, other: "Summary") -> "Summary":
+    def merge(self, other: Summary) -> Summary:
         """The summary of both sets of rows."""
         return Summary(
             self.rows + other.rows,
@@ -71,7 +72,7 @@ class Summary:
             np.maximum(self.high, other.high),
         )
 
-    def select(self, terms: Sequence[int]) -> "Summary":
+    def select(self, terms: Sequence[int]) -> Summary:
         """The summary of some of the terms, with the target, on the same rows."""
         columns = np.array([*terms, len(self.origin) - 1])
         factor = triangular(self.factor[:, [0, *(columns + 1)]])
@@ -169,7 +170,6 @@ def absorb(factor: Array, rows: Array) -> Array:
 
 def _by_cross_products(design: Design, blocks: Sequence[Block], origin: Array) -> Summary | None:
     """The quick way to R: Cholesky of the cross-products. None where that would lose digits."""
-    from linreg.solving.cross_products import cross_products
 
     def of_block(block: Block) -> tuple[Array, Array, Array]:
         # Looking for gaps would cost as much as the sums, so look only when the sums show one.

@@ -58,7 +58,7 @@ class Searched(Struct, frozen=True):
 
     def within(
         self, target: str, inputs: Collection[str], kinds: Mapping[str, Kind]
-    ) -> "Searched | None":
+    ) -> Searched | None:
         """What is left of it for these columns; None if they call for a new search."""
         groups = tuple(group for group in self.groups if set(group.inputs) <= set(inputs))
         stands = groups and target == self.target and set(inputs) <= set(self.inputs)

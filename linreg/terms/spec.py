@@ -75,7 +75,7 @@ class Spec(Declared):
         """Whether the fit is least squares, weighted or not, and so has its statistics."""
         return self.penalty is None and self.loss == "squared"
 
-    def with_features(self, features: Sequence[str]) -> "Spec":
+    def with_features(self, features: Sequence[str]) -> Spec:
         """The same model on other inputs, less whatever referred to an input that is gone."""
         present = {*features, self.target}
         return replace(
@@ -89,7 +89,7 @@ class Spec(Declared):
             baselines={name: level for name, level in self.baselines.items() if name in features},
         )
 
-    def suited_to(self, kinds: Mapping[str, Kind]) -> "Spec":
+    def suited_to(self, kinds: Mapping[str, Kind]) -> Spec:
         """The same model, less whatever these columns cannot have."""
 
         def allowed(names: Iterable[str], *wanted: Kind) -> list[str]:
@@ -133,10 +133,10 @@ class Spec(Declared):
             *(["the Huber loss"] if self.loss == "huber" else []),
         ]
 
-    def straight(self) -> "Spec":
+    def straight(self) -> Spec:
         """The same columns and rows, with a straight line in each input. A search starts here."""
         kept = ("target", "features", "nonnegative", "group", "exclude", "auto", "fill_gaps")
         return Spec(**{name: getattr(self, name) for name in kept})
 
-    def without(self, feature: str) -> "Spec":
+    def without(self, feature: str) -> Spec:
         return self.with_features([name for name in self.features or () if name != feature])

@@ -77,7 +77,7 @@ class Variable:
         """What people type, over what is stored: 9.7% is typed as 9.7 and stored as 0.097."""
         return 100 if self.style.percent else 1
 
-    def filled_near(self, value: float) -> "Variable":
+    def filled_near(self, value: float) -> Variable:
         """With gaps read as a shade above this value."""
         shade = np.pi * 1e-7 * (np.ptp(self.bulk or (self.low, self.high)) or abs(value) or 1)
         return replace(self, fill=float(max(value + shade, np.nextafter(value, np.inf))))

@@ -175,7 +175,7 @@ class Store:
     def _read(self, id: str) -> _KeptWork | None:
         try:
             return msgspec.json.decode((self.folder / f"{id}.json").read_bytes(), type=_KeptWork)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
 
     def _all(self) -> dict[str, tuple[_KeptWork, float]]:

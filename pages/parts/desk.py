@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import streamlit as st
@@ -22,8 +22,6 @@ from linreg.work.improvement import Improvement
 from linreg.work.project import Origin, Project, signature
 from parts import progress
 from parts.catalogue import ALL_METHODS
-
-T = TypeVar("T")
 
 MOST_STEPS = 50
 
@@ -119,7 +117,7 @@ class Desk:
             self._improvement.stop()
         self._improvement = new
 
-    def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
+    def memo[T](self, name: str, key: object, make: Callable[[], T]) -> T:
         """The value last made under this name, unless the key or the problem has changed."""
         if name not in self._memos or self._memos[name][0] != key:
             self._memos[name] = key, make()

@@ -48,6 +48,6 @@ def linked(sample: str, setup: str) -> Desk:
         view(desk).update(chosen.get("view", {}))
         if "paused" in view(desk):
             view(desk)["paused"] = max(0.0, float(view(desk)["paused"]))
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except ValueError, TypeError, KeyError, AttributeError:
         raise InputError("That link is damaged.") from None
     return desk

@@ -13,7 +13,7 @@ from linreg import InputError
 from linreg.base.declared import Setting
 from parts.state import session
 
-_UNSET = object()
+_UNSET = sentinel("_UNSET")
 
 
 def markdown(text: str) -> str:
