@@ -59,7 +59,7 @@ def html_report(
     content |= {"pictures": drawn, "held": [v.name in design.held for v in design.active_inputs]}
     findings = check.diagnoses if check else []
     own = (_OWN / "report.js").read_text("utf-8")
-    scripts = [assets.script(), own] if run or drawn else [own]
+    scripts = [assets.script(plotly=bool(run or drawn)), own]
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         (_OWN / "report.html").read_text("utf-8")
     )

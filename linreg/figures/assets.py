@@ -8,13 +8,13 @@ _OWN = files("linreg.figures")
 
 
 @cache
-def script() -> str:
-    """plotly.js from the installed package, and then our own scripts in one scope."""
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
-    names = ("projection.js", "chart.js", "view.js", "player.js", "slider.js")
+def script(plotly: bool = True) -> str:
+    """plotly.js from the installed package, if it is wanted, and then our scripts in one scope."""
+    library = files("plotly") / "package_data" / "plotly.min.js"
+    names = ("evaluator.js", "projection.js", "chart.js", "view.js", "player.js", "slider.js")
     own = "\n".join((_OWN / name).read_text("utf-8") for name in names)
     scope = '"use strict";\nconst linreg = (globalThis.linreg = {});'
-    return f"{plotly}\n;(() => {{\n{scope}\n{own}\n}})();"
+    return f"{library.read_text('utf-8') if plotly else ''}\n;(() => {{\n{scope}\n{own}\n}})();"
 
 
 @cache
