@@ -45,6 +45,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         baselines: Mapping[str, str] | None = None,
         nonnegative: bool | None = None,
         group: str | None = None,
+        only: Mapping[str, Any] | None = None,
         penalty: str | None = None,
         strength: float | None = None,
         weights: str | None = None,

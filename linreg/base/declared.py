@@ -133,6 +133,8 @@ def _expected(kind: inspect.Type) -> str:
             return "a pair of names" if most == 2 else f"a list, each {_expected(item)}"
         case inspect.DictType(value_type=item):
             return f"a mapping from a column's name to {_expected(item)}"
+        case inspect.UnionType():
+            return "a list of levels or a tuple (low, high)"
         case inspect.StructType():
             return "as linreg made it"
     return "a name"

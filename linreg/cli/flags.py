@@ -1,6 +1,6 @@
 """The options that follow from declared settings, and their translation to the API's keywords."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -11,7 +11,8 @@ from msgspec import inspect
 
 from linreg.base.declared import Declared, Setting
 from linreg.base.errors import InputError
-from linreg.reading import ReadOptions, match_name, open_source
+from linreg.reading import Column, ReadOptions, match_name, open_source
+from linreg.reading.names import pair_names
 
 Decorator = Callable[[Any], Any]
 _NUMBERS: dict[type, type] = {inspect.IntType: int, inspect.FloatType: float}
@@ -48,7 +49,8 @@ def _option(setting: Setting) -> Decorator:
             more["type"] = click.Choice(values)
         case inspect.DictType(value_type=item):
             # Free text may hold an = of its own, so `table_and_keywords` splits it.
-            split = _with_equals if isinstance(item, inspect.StrType) else _assignments
+            free = isinstance(item, inspect.StrType | inspect.UnionType)
+            split = _with_equals if free else _assignments
             more |= {"multiple": True, "callback": split}
         case inspect.VarTupleType(item_type=item):
             more |= {"multiple": True, "type": _NUMBERS.get(type(item))}
@@ -77,25 +79,32 @@ def keywords(given: dict[str, Any]) -> dict[str, Any]:
 def table_and_keywords(file: str, given: dict[str, Any]) -> tuple[str | bytes, dict[str, Any]]:
     """The arguments of `fit` and `check`.
 
-    A column and a level may both hold `=`. Only the table can tell which is meant, so a baseline
-    with several costs one more reading.
+    A column and a level may both hold `=`, and one column may be spelled in two ways. Only the
+    table can tell what is meant, so those cost one more reading.
     """
-    found, categories = keywords(given), []
+    found = keywords(given)
     table: str | bytes = file
-    baselines = found.get("baselines", ())
-    if any(item.count("=") > 1 for item in baselines):
+    columns: Mapping[str, Column] = {}
+    baselines, conditions = found.pop("baselines", ()), found.pop("only", ())
+    names = {item.split("=")[0] for item in conditions}
+    respelled = any(pair_names([name], list(names - {name})) for name in names)
+    if respelled or any(item.count("=") > 1 for item in (*baselines, *conditions)):
         if Path(file).is_fifo():  # A pipe can be read only once.
             table = Path(file).read_bytes()
         columns = open_source(table, ReadOptions.picked(found)).columns
-        categories = [name for name, column in columns.items() if column.kind == "category"]
-    return table, found | {"baselines": dict(_baseline(item, categories) for item in baselines)}
+    categories = [name for name, column in columns.items() if column.kind == "category"]
+    only: dict[str, list[str]] = {}
+    for name, text in (_split(item, columns) for item in conditions):
+        only.setdefault(name, []).append(text)  # The column's kind decides what is a range.
+    levels = dict(_split(item, categories) for item in baselines)
+    return table, found | keywords({"baselines": levels, "only": only})
 
 
-def _baseline(item: str, categories: Iterable[str]) -> tuple[str, str]:
-    """Split after the longest name of a category, or else at the first `=`."""
+def _split(item: str, names: Iterable[str]) -> tuple[str, str]:
+    """After the longest of the names, or else at the first `=`."""
     pieces = item.split("=")
     splits = [("=".join(pieces[:i]), "=".join(pieces[i:])) for i in range(1, len(pieces))]
     for name, level in reversed(splits):
         with suppress(InputError):
-            return match_name(name, categories), level
+            return match_name(name, names), level
     return splits[0]

@@ -125,6 +125,8 @@ def which_fit(model: FittedModel) -> str:
     if model.status == "stopped":
         text += ", stopped short of the exact answer"
     text += ", converged." if model.status == "converged" else "."
+    if model.design.filter:
+        text += f" {model.design.filter.sentence}"
     if model.solution and model.status != "exact":
         text += " Ranges and chances belong to the exact fit."
     if model.design.target.log and not model.design.searched:

@@ -13,7 +13,7 @@ from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.files import replacing
 from linreg.model.fitted import FittedModel
-from linreg.model.prediction import NUMBERS, columns_like, outside, score
+from linreg.model.prediction import NUMBERS, columns_like, outside, outside_filter, score
 from linreg.model.saving import dumps, loads
 from linreg.reading import read_for_scoring
 
@@ -50,6 +50,9 @@ class Model(FittedModel):
             if warn:
                 failed += _tally(scored["problem"].array)
                 strayed += _tally(outside(self, new.typed, scored))
+            else:
+                failing = outside_filter(self.design, new.typed)
+                strayed += Counter({why: int(which.sum()) for why, which in failing.items()})
         messages = [*new.notes, *self.unsaid]
         for start, reasons in (("No prediction for", failed), ("Take care with", strayed)):
             if reasons:

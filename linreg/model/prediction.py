@@ -17,6 +17,7 @@ from linreg.base.values import Array, Style, Values
 from linreg.model.fitted import FittedModel
 from linreg.model.ranges import Position
 from linreg.reading import NewRows, match_name
+from linreg.reading.names import pair_names
 from linreg.reading.table import Column
 from linreg.rows.blocks import Block
 from linreg.terms.design import Design
@@ -28,7 +29,8 @@ CHUNK_CELLS = 500_000
 
 def columns_like(design: Design) -> dict[str, Column]:
     """How the training file's columns were read, for reading new files alike."""
-    return {v.name: Column(v.name, v.kind, _style_for_new_cells(v)) for v in design.variables}
+    own = {v.name: Column(v.name, v.kind, _style_for_new_cells(v)) for v in design.variables}
+    return {**design.filter.columns, **own}
 
 
 def _style_for_new_cells(variable: Variable) -> Style:
@@ -178,6 +180,9 @@ def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd
         rows = np.flatnonzero(distance > furthest)
         which[rows], furthest[rows] = len(reasons), distance[rows]
         reasons.append(past_limits(model.design, variable))
+    for reason, failing in outside_filter(model.design, frame).items():
+        which[failing] = len(reasons)
+        reasons.append(reason)
     for variable in (v for v in reversed(inputs) if v.fill is not None):
         cause = "a label that the training rows never had" if variable.levels else "unreadable"
         filled = f"“{variable.name}” is blank or {cause}, and was filled in"
@@ -188,6 +193,15 @@ def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd
         reasons += [f"{filled}; {reasons[at]}" if at else filled for at in others]
     which[scored["prediction"].isna().to_numpy()] = 0
     return pd.Categorical.from_codes(which, reasons, validate=False)
+
+
+def outside_filter(design: Design, frame: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The rows that the model's filter would not have kept, as far as their columns tell."""
+    kept, found = design.filter, {}
+    for column, name in pair_names(kept.only, list(frame.columns)).items():
+        failing = frame[column].notna().to_numpy() & ~kept.meets(name, frame[column], loosely=True)
+        found[f"outside the data: the model is only for rows where {kept.clause(name)}"] = failing
+    return found
 
 
 def _column_for(variable: Variable, frame: pd.DataFrame) -> str:

@@ -16,6 +16,7 @@ from linreg.model.ranges import BAND_LEVELS, Errors, Piecewise, classical
 from linreg.model.schema import (
     FORMAT,
     VERSION,
+    SavedColumn,
     SavedErrors,
     SavedFactor,
     SavedFit,
@@ -24,11 +25,12 @@ from linreg.model.schema import (
     SavedTerm,
     SavedVariable,
 )
-from linreg.reading import ReadOptions
+from linreg.reading import Column, ReadOptions
 from linreg.solving.least_squares import Solution
 from linreg.terms.basis import Basis
 from linreg.terms.design import Design, Factor, Term
 from linreg.terms.factors import Level, Power
+from linreg.terms.filter import Filter
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
 
@@ -56,6 +58,9 @@ def dumps(model: FittedModel) -> bytes:
         model.scenarios,
         msgspec.convert(model.errors, SavedErrors | None, from_attributes=True),
         model.reading.changes(),
+        filtered_by=msgspec.convert(
+            list(design.filter.columns.values()), tuple[SavedColumn, ...], from_attributes=True
+        ),
     )
     entries = (
         b' "%b": %b' % (key.encode(), msgspec.json.format(encode(value), indent=0))
@@ -107,7 +112,10 @@ def _model(saved: SavedModel) -> FittedModel:
     fit, spec = saved.fit, Spec(**saved.spec)
     inputs = {variable.name: variable for variable in map(_variable, saved.inputs)}
     terms = tuple(_term(term, inputs) for term in saved.terms)
-    design = Design(_variable(saved.target), inputs, terms, spec.intercept)
+    columns = {c.name: Column(c.name, c.kind, Style(**asdict(c.style))) for c in saved.filtered_by}
+    _require(columns.keys() == spec.only.keys(), "the filter")
+    kept = Filter(spec.only, columns)
+    design = Design(_variable(saved.target), inputs, terms, spec.intercept, filter=kept)
     size = len(design.parameter_names)
     _require(bool(design.kept) and design.target.kind == "number", "the list of terms")
     parameters = [fit.coefficients.get(term.name) for term in design.kept]

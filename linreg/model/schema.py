@@ -26,6 +26,12 @@ class SavedStyle(Struct):
     first_year: Annotated[int, Meta(ge=1, le=9999)] | None = None
 
 
+class SavedColumn(Struct):
+    name: str
+    kind: Literal["number", "date", "category"]
+    style: SavedStyle
+
+
 class SavedVariable(Struct, omit_defaults=True):
     name: str
     kind: Literal["number", "date", "category"]
@@ -146,3 +152,5 @@ class SavedModel(Struct):
     errors: SavedErrors | None = None
     reading: dict[str, Any] = msgspec.field(default_factory=dict)
     error_shape: SavedBands | None = None
+    filtered_by: tuple[SavedColumn, ...] = ()
+    """The columns that the spec's `only` names."""

@@ -1,7 +1,7 @@
 """Text to dates."""
 
 from collections.abc import Collection
-from datetime import date
+from datetime import date, datetime
 
 import polars as pl
 
@@ -102,6 +102,10 @@ def _time_of_day() -> pl.Expr:
     seconds = (60 * hours + minute - zone) * 60 + second
     valid = (hour <= 24) & (minute < 60) & (second < 61)
     return pl.when(valid).then((seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us")))
+
+
+def parse_date(text: str, style: Style) -> datetime | None:
+    return parse_dates(pl.Series([text]), style)[0]
 
 
 def parse_dates(text: pl.Series, style: Style) -> pl.Series:

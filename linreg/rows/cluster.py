@@ -14,6 +14,7 @@ lazy from distributed import KilledWorker
 
 from linreg.base.errors import InputError
 from linreg.reading import Part
+from linreg.rows.filtering import FilteredPart
 from linreg.rows.selection import PlacedPart
 
 CONNECT_SECONDS = 5
@@ -50,6 +51,9 @@ class Cluster:
         def on_worker(part: Part) -> Any:
             if isinstance(part, PlacedPart):
                 return dask.delayed(PlacedPart)(on_worker(part.load), part.start)
+            if isinstance(part, FilteredPart):
+                keep = dask.delayed(part.keep, traverse=False)
+                return dask.delayed(FilteredPart)(on_worker(part.load), keep)
             if isinstance(part, Partition):
                 return dask.delayed(_loaded)(part.task)
             return dask.delayed(part, traverse=False)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import pandas as pd
 
@@ -11,11 +10,9 @@ from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.reading.table import Part, Source
 from linreg.rows.blocks import Block, split
+from linreg.rows.filtering import Executor as Executor
 from linreg.terms.design import Design
 from linreg.terms.spec import Spec
-
-Executor = Callable[[Callable[[Any], Any], Sequence[Part]], Iterable[Any]]
-"""Applies a picklable function to each part and yields the results in order, as `map` does."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +35,18 @@ class Selection:
     executor: Executor = map
     carried: tuple[str, ...] = ()
     """Further columns that blocks hold, as keys. A gap in one of them costs no row."""
+    filtered: Source | None = None
+
+    @property
+    def kept(self) -> Source:
+        """The rows that pass the spec's filter. `source` stays whole, for fits with another."""
+        return self.filtered or self.source
 
     @cached_property
     def parts(self) -> Sequence[Part]:
         names = [*(self.spec.features or ()), str(self.spec.target), *self.carried]
         names += [self.spec.weights] if self.spec.weights else []
-        return self.source.parts(list(dict.fromkeys(names)))
+        return self.kept.parts(list(dict.fromkeys(names)))
 
     def map[T](self, function: Callable[[Part], T]) -> Iterable[T]:
         return self.executor(function, self.parts)
@@ -59,7 +62,7 @@ class Selection:
             yield from self.blocks_of(part, design, rows)
 
     def blocks_of(self, part: Part, design: Design, rows: int) -> Iterator[Block]:
-        if rows == self.source.row_count:
+        if rows == self.kept.row_count:
             return filter(len, split(design, part()))
         return complete_blocks(design, self.spec.exclude, part)
 
@@ -69,17 +72,22 @@ class Selection:
 
     def notes(self, rows: int) -> list[str]:
         """Why only `rows` rows are used."""
-        if rows == self.source.row_count and not self.spec.exclude:
+        if rows == self.kept.row_count and not self.spec.exclude:
             return []
         found = list(self.map(partial(_losses, self.spec)))
         excluded = [row for part, _, _ in found for row in part]
         unread = (entry.row for entry in self.source.left_out)
-        if unknown := sorted(set(self.spec.exclude).difference(excluded, unread)):
+        unknown = sorted(set(self.spec.exclude).difference(excluded, unread))
+        if unknown and self.spec.only:
+            whole = self.source.parts([str(self.spec.target)])
+            elsewhere = self.executor(partial(_among, unknown), whole)
+            unknown = sorted(set(unknown).difference(*elsewhere))
+        if unknown:
             raise InputError(f"The table has no {words.rows(unknown)} to leave out.")
         notes = []
         if excluded:
             notes.append(f"Left out by number: {words.rows(excluded, 20)}.")
-        if lost := self.source.row_count - rows - len(excluded):
+        if lost := self.kept.row_count - rows - len(excluded):
             gaps = sum((counts for _, counts, _ in found[1:]), found[0][1])
             where = [f"“{name}” ({n:,})" for name, n in gaps[gaps > 0].items()]
             first = [row for _, _, part in found for row in part]
@@ -104,6 +112,10 @@ def complete_blocks(design: Design, exclude: Sequence[int], part: Part) -> Itera
 def too_few_rows(rows: int, *causes: str) -> InputError:
     found = "there is only 1" if rows else "there are none"
     return InputError(" ".join([f"A fit needs at least 2 rows, and {found}.", *causes]))
+
+
+def _among(rows: Sequence[int], part: Part) -> list[int]:
+    return list(part().index.intersection(rows))
 
 
 def _gaps(spec: Spec, frame: pd.DataFrame) -> pd.DataFrame:

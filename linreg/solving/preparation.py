@@ -11,13 +11,15 @@ from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.reading.table import Source
 from linreg.rows.choices import resolve, variables_of
-from linreg.rows.selection import Executor, Selection
+from linreg.rows.filtering import Executor, filter_for, filtered
+from linreg.rows.selection import Selection
 from linreg.rows.survey import is_plain, survey, with_ranges
 from linreg.solving.least_squares import origin_of
 from linreg.solving.problem import Problem
 from linreg.solving.summary import Summary, summarise_selection
 from linreg.terms.basis import Basis
 from linreg.terms.design import Design, build_design
+from linreg.terms.filter import Filter
 from linreg.terms.pieces import Calendar, Gap, Piece, Ramp, calendar_of, knots
 from linreg.terms.spec import Spec
 
@@ -30,8 +32,12 @@ SPLINE_PIECES = 8
 def prepare(source: Source, spec: Spec, *, exact: bool = True, executor: Executor = map) -> Problem:
     """With `exact` off, a very wide problem of plain least squares gets no summary."""
     started = time.perf_counter()
-    spec, notes = resolve(source, spec)
-    selection = Selection(source, spec, executor)
+    kept = filter_for(source, spec.only, executor)
+    rows_kept = filtered(source, kept.only, executor)
+    if kept and rows_kept.row_count < 2:
+        raise InputError(f"A fit needs at least 2 rows, and there is only 1 where {kept}.")
+    spec, notes = resolve(rows_kept, replace(spec, only=kept.only))
+    selection = Selection(source, spec, executor, filtered=rows_kept)
     variables, weights, rows = variables_of(source, spec), None, 0
     if not is_plain(variables, spec) or len(variables) + len(spec.interactions) > WIDE_FROM_TERMS:
         variables, weights, rows = survey(selection, variables)
@@ -40,6 +46,7 @@ def prepare(source: Source, spec: Spec, *, exact: bool = True, executor: Executo
     design = build_design(variables, spec, weights)
     if not spec.searched and (spec.splines or spec.calendar or any(v.gaps for v in variables)):
         design = build_design(variables, spec, weights, _pieces(selection, design, rows))
+    design = replace(design, filter=kept)
     _check_terms(design)
     if exact or spec.criteria() or len(design.terms) < WIDE_FROM_TERMS:
         _check_memory(design, spec)
@@ -52,8 +59,21 @@ def prepare(source: Source, spec: Spec, *, exact: bool = True, executor: Executo
     else:
         problem = _without_summary(selection, design, rows)
     _check_target(design)
-    notes += selection.notes(problem.rows)
+    notes = [*_filter_notes(selection, kept), *notes, *selection.notes(problem.rows)]
     return replace(problem, notes=(*source.notes, *notes), seconds=time.perf_counter() - started)
+
+
+def _filter_notes(selection: Selection, kept: Filter) -> list[str]:
+    if not kept:
+        return []
+    counts = f"{selection.kept.row_count:,} of {selection.source.row_count:,}"
+    notes = [f"Only rows where {kept}: {counts}."]
+    if selection.spec.target in kept.only:
+        notes.append(
+            f"The rows are chosen by “{selection.spec.target}” itself, so effects look weaker "
+            "than they are, and a new case may not be one of these."
+        )
+    return notes
 
 
 def _pieces(selection: Selection, design: Design, rows: int) -> dict[str, list[Piece]]:

@@ -6,7 +6,7 @@ Everything inside the program works in that basis; `to_user` and `from_user` cro
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, reduce
 from itertools import product
@@ -22,6 +22,7 @@ from linreg.base.errors import InputError
 from linreg.base.values import Array, Values
 from linreg.terms.expressions import Expression
 from linreg.terms.factors import Cases, Curve, Level, Power
+from linreg.terms.filter import Filter
 from linreg.terms.pieces import Piece, Ramp
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
@@ -58,6 +59,8 @@ class Design:
     intercept: bool = True
     weights: Variable | None = None
     """The column that weights the rows in a fit. No prediction needs it."""
+    filter: Filter = field(default_factory=Filter)
+    """Which of the table's rows the model is for."""
 
     @cached_property
     def kept(self) -> tuple[Term, ...]:

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from linreg.base.declared import Declared, FromZero, NotNegative, setting
 from linreg.base.values import Kind
+from linreg.terms.filter import Only, parse_only
 from linreg.terms.searched import Searched
 
 MAX_DEGREE = 15
@@ -55,6 +56,13 @@ class Spec(Declared):
     nonnegative: bool = setting(False, "Never below zero", "Raise negative predictions to zero.")
     group: str | None = setting(
         None, "Group", "Rows with the same value here belong together.", metavar="COL"
+    )
+    only: Only = setting(
+        {},
+        "The filter",
+        "Use only the rows with this level, or within COL=LOW..HIGH; repeat for more.",
+        metavar="COL=LEVEL",
+        parse=parse_only,
     )
     exclude: tuple[FromZero, ...] = setting(
         (), "Rows to leave out", "Leave out the row with this number.", metavar="ROW"
@@ -135,8 +143,8 @@ class Spec(Declared):
 
     def straight(self) -> Spec:
         """The same columns and rows, with a straight line in each input. A search starts here."""
-        kept = ("target", "features", "nonnegative", "group", "exclude", "auto", "fill_gaps")
-        return Spec(**{name: getattr(self, name) for name in kept})
+        kept = ("target", "features", "nonnegative", "group", "only", "exclude", "auto")
+        return Spec(**{name: getattr(self, name) for name in kept}, fill_gaps=self.fill_gaps)
 
     def without(self, feature: str) -> Spec:
         return self.with_features([name for name in self.features or () if name != feature])

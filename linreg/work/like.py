@@ -31,6 +31,8 @@ def keywords_like(model: FittedModel, given: Mapping[str, Any]) -> dict[str, Any
     if isinstance(settings.start, tuple):  # A point belongs to the terms it was chosen for.
         settings = replace(settings, start="zeros")
     inherited = reading.changes() | spec.changes() | settings.changes()
+    if given.get("only") == {}:  # Every row, in so many words.
+        inherited.pop("only", None)
     merged = {
         name: {**inherited.get(name, {}), **value} if isinstance(value, Mapping) else value
         for name, value in given.items()
@@ -56,6 +58,10 @@ def what_changed(before: FittedModel, after: FittedModel) -> list[str]:
             *rows, *(words.number(share, 3) for share in shares)
         )
     ]
+    if (was := before.design.filter) and was.only == after.design.filter.only:
+        found.append(f"Its filter is carried over: {was}.")
+    elif was:
+        found.append(f"It used only rows where {was}.")
     for what, column in (("New", "before"), ("Gone", "now")):
         if names := table.index[table[column].isna()].tolist():
             found.append(f"{what}: {words.quoted(names)}.")

@@ -14,6 +14,7 @@ from linreg.base import words
 from linreg.checks import Check
 from linreg.descent.settings import Settings
 from linreg.reading import ReadOptions, Source
+from linreg.rows.filtering import part_met
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
@@ -195,6 +196,11 @@ class Desk:
     def _carried(self, earlier: Project, origin: Origin, source: Source) -> Spec:
         spec = earlier.spec.suited_to({name: c.kind for name, c in source.columns.items()})
         lost = [form for form in earlier.spec.forms() if form not in spec.forms()]
+        spec = replace(spec, only=part_met(source, spec.only))
+        for name, wanted in earlier.spec.only.items():
+            if spec.only.get(name) != wanted:
+                share = "part of " if name in spec.only else ""
+                lost.append(f"{share}the filter on “{name}”, which no row meets")
         old, new = earlier.origin, origin
         if spec.exclude and (old.key, old.options.sheet) != (new.key, new.options.sheet):
             lost.append(f"the leaving out of {words.rows(spec.exclude)}, as rows may have moved")

@@ -93,7 +93,8 @@ def test_the_cluster_gives_the_local_answer(folder, client, command, method):
     assert ("sequential" in remote["notes"][-1]) == (method == "sgd")
 
 
-def test_given_an_address_every_partition_is_computed_on_the_workers(shops, client):
+@pytest.mark.parametrize("only", [None, {"zone": ["north", "south"]}])
+def test_given_an_address_every_partition_is_computed_on_the_workers(shops, client, only):
     tester = os.getpid()
 
     def elsewhere(partition):
@@ -102,8 +103,8 @@ def test_given_an_address_every_partition_is_computed_on_the_workers(shops, clie
 
     frame = dd.from_pandas(shops, npartitions=3)
     frame = frame.map_partitions(elsewhere, meta=frame.head(0))
-    remote = linreg.check(frame, scheduler=client.scheduler.address).to_dict()
-    local = linreg.check(shops).to_dict()
+    remote = linreg.check(frame, only=only, scheduler=client.scheduler.address).to_dict()
+    local = linreg.check(shops[shops["zone"] != "east"] if only else shops).to_dict()
     assert remote["verdict"] == local["verdict"]
     assert remote["statistics"] == pytest.approx(local["statistics"], rel=1e-9)
     assert remote["held_out"]["error"] == pytest.approx(local["held_out"]["error"], rel=1e-9)
