@@ -134,7 +134,13 @@ def _without_redundant(
 ) -> Problem:
     design, summary, notes = problem.design, problem.summary, list[str]()
     assert summary
+    redundancies: list[tuple[str, ...]] = []
     while redundant := find(design, summary):
+        redundancies += [
+            tuple(dict.fromkeys(f.input for at in (j, *causes) for f in design.kept[at].factors))
+            for j, causes in redundant.items()
+            if len(design.kept[j].factors) == 1
+        ]
         notes += _redundancy_notes(design, redundant, summary.rows)
         before, design = design, _without(design, redundant, notes)
         if before.powers:
@@ -149,6 +155,7 @@ def _without_redundant(
         spread=summary.spread,
         summary=summary,
         notes=(*problem.notes, *notes),
+        redundancies=(*problem.redundancies, *redundancies),
     )
 
 

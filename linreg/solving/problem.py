@@ -38,6 +38,8 @@ class Problem:
     """With a summary: the position of each part's first row among the rows used."""
     seconds: float = 0.0
     """How long all this took to work out."""
+    redundancies: tuple[tuple[str, ...], ...] = ()
+    """For each term that is set aside: its input, and then the inputs that it follows from."""
 
     @property
     def design(self) -> Design:
