@@ -16,18 +16,21 @@ from linreg.checks import effects, findings, inference, missing
 from linreg.checks.dependence import columns_to_carry, dependence_findings, find_dependence
 from linreg.checks.diagnostics import ALONE, row_table
 from linreg.checks.disguise import disguised_target
+from linreg.checks.drivers import Driver, find_drivers
 from linreg.checks.findings import Finding
 from linreg.checks.fixes import with_fixes
+from linreg.checks.highlights import highlights
 from linreg.checks.sample import Sample, SampleFit, draw_sample, fit_on, resisted
 from linreg.checks.shape import HeldOut, learn_errors
 from linreg.checks.units import Dependence
 from linreg.checks.validation import CrossValidation, Forecast, forecast
-from linreg.checks.verdict import verdict
+from linreg.checks.verdict import Verdict, verdict
 from linreg.model.fitted import FittedModel
 from linreg.model.prediction import usual_leverage
 from linreg.model.ranges import Errors
 from linreg.reading import Table
 from linreg.rows.selection import Selection
+from linreg.solving.least_squares import critical_t
 from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
 from linreg.terms.wording import equation, size_of
@@ -91,6 +94,23 @@ class Check:
     @cached_property
     def effects(self) -> list[str]:
         return effects.sentences(self.optimum, self.covariance, self.level)
+
+    @cached_property
+    def drivers(self) -> list[Driver]:
+        """The inputs with a clear effect, the strongest first."""
+        return find_drivers(self.optimum, self._margin)
+
+    @cached_property
+    def highlights(self) -> list[str]:
+        """The three findings that matter most."""
+        return highlights(self.optimum.design, self.drivers)
+
+    def _margin(self, contrast: Array, tries: int) -> float:
+        (error,) = self.covariance.std_errors(contrast[None])
+        if np.isnan(error):
+            alike = self.dependence.rows_per_unit if self.dependence else 1
+            error = inference.rough_error(self.optimum, self.sample, contrast) * np.sqrt(alike)
+        return error * critical_t(self.covariance.degrees_of_freedom, 1 - (1 - self.level) / tries)
 
     @cached_property
     def covariance(self) -> inference.Covariance:
@@ -172,7 +192,10 @@ class Check:
 
     def verdict_on(self, model: FittedModel | None) -> tuple[str, str]:
         """The same for the model where a run ended, which may be far from the exact fit."""
-        return verdict(self.held_out, len(self.diagnoses), self.forecast, model)
+        return self.judge(model)[:2]
+
+    def judge(self, model: FittedModel | None) -> Verdict:
+        return verdict(self.held_out, self.diagnoses, self.forecast, model)
 
     @cached_property
     def on_unseen_rows(self) -> list[str]:
@@ -235,6 +258,8 @@ class Check:
         return words.defined(
             {
                 "verdict": " ".join(self.verdict),
+                "drivers": [driver.to_dict() for driver in self.drivers],
+                "highlights": self.highlights,
                 "equation": self.equation,
                 "effects": self.effects,
                 "warnings": [

@@ -136,6 +136,12 @@ def _rare_levels(optimum: Optimum, variable: Variable) -> list[int]:
     return np.flatnonzero((counts > 0) & (counts < min(RARE_BELOW_ROWS, counts.max() / 4))).tolist()
 
 
+def judged_levels(optimum: Optimum, variable: Variable) -> list[int]:
+    """Those that have an effect of their own, and rows enough to judge it."""
+    present = np.flatnonzero(_level_counts(optimum, variable)).tolist()
+    return sorted({*present} - {*_rare_levels(optimum, variable)})
+
+
 def _is_ramped(optimum: Optimum, variable: Variable) -> bool:
     return any(isinstance(f, Ramp) for f in optimum.design.factors_of[variable.name])
 
@@ -143,12 +149,11 @@ def _is_ramped(optimum: Optimum, variable: Variable) -> bool:
 def _changes(optimum: Optimum, variable: Variable) -> list[Change]:
     name, typical = f"“{variable.name}”", variable.typical
     if variable.kind == "category":
-        common, counts = int(typical), _level_counts(optimum, variable)
-        skipped = {common, *_rare_levels(optimum, variable), *np.flatnonzero(counts == 0)}
+        common, levels = int(typical), variable.levels
         return [
-            (f"{name} being “{level}” rather than “{variable.levels[common]}”", common, at)
-            for at, level in enumerate(variable.levels)
-            if at not in skipped
+            (f"{name} being “{levels[at]}” rather than “{levels[common]}”", common, at)
+            for at in judged_levels(optimum, variable)
+            if at != common
         ]
     values = optimum.problem.sample.values[variable.name]
     if variable.name in optimum.design.powers or _is_ramped(optimum, variable):
@@ -158,17 +163,24 @@ def _changes(optimum: Optimum, variable: Variable) -> list[Change]:
             (f"{name} going from {variable.show(a)} to {variable.show(b)}", a, b)
             for a, b in zip(stops[:-1].tolist(), stops[1:].tolist(), strict=True)
         ]
+    return [step_of(variable, name)]
+
+
+def step_of(variable: Variable, name: str, bare: bool = False) -> Change:
+    """A round step of a number or a date. `bare` leaves a plain 1 unsaid."""
+    typical = variable.typical
     if variable.log:
-        return [(f"each 10% more {name}", typical, 1.1 * typical)]
+        return f"each 10% more {name}", typical, 1.1 * typical
     if variable.kind == "date":
         spans = [("year", 365.25, 1500), ("month", 365.25 / 12, 300), ("day", 1, -1)]
         unit, days, _ = next(span for span in spans if variable.high - variable.low > span[2])
-        return [(f"each {unit} later in {name}", typical, typical + days)]
+        return f"each {unit} later in {name}", typical, typical + days
     reach = (variable.high - variable.low) or 1.0
     step = 1.0 if 1 <= reach < 1000 else words.power_of_ten(reach / 10)
     if variable.style.time:
         step = words.round_time(reach / 10)
-    return [(f"each extra {variable.show(step)} of {name}", typical, typical + step)]
+    amount = "" if bare and variable.show(step) == "1" else f"{variable.show(step)} of "
+    return f"each extra {amount}{name}", typical, typical + step
 
 
 def _size(target: Variable, effect: float, margin: float, form: Form, unknown: str) -> str:

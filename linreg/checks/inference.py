@@ -10,6 +10,7 @@ from scipy.special import fdtrc, stdtr
 from linreg.base.threads import blas_for
 from linreg.base.values import Array
 from linreg.checks.diagnostics import ALONE, residuals
+from linreg.checks.sample import SampleFit
 from linreg.checks.units import left_out
 from linreg.solving.least_squares import critical_t
 from linreg.solving.optimum import Optimum
@@ -77,6 +78,18 @@ def robust_covariance(optimum: Optimum) -> Covariance:
     # A row of leverage 1 says nothing of its own error, so what rests on it has no standard error.
     unknown = solution.residual_error * inverse @ np.vstack(alone).T
     return Covariance("robust (HC3)", solution.degrees_of_freedom, inverse @ meat.T, unknown)
+
+
+def rough_error(optimum: Optimum, fit: SampleFit, contrast: Array) -> float:
+    """The sandwich estimate from a sample, for a fit that has no standard errors of its own.
+
+    It ignores a penalty's bias, so it only tells an effect from noise, and is never shown.
+    """
+    limit = optimum.criterion.threshold or np.inf
+    pulls = fit.span @ (contrast @ optimum.exact.inverse_factor) * fit.residuals.clip(-limit, limit)
+    rows = optimum.problem.rows
+    scale = rows / len(pulls) * rows / optimum.exact.degrees_of_freedom
+    return float(np.sqrt(scale * pulls @ pulls))
 
 
 def term_table(optimum: Optimum, spread: Covariance, level: float) -> pd.DataFrame:

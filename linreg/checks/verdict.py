@@ -1,8 +1,12 @@
 """Whether a model can be trusted, in a headline and the sentences under it."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from linreg.base import words
+from linreg.checks.findings import Finding
 from linreg.checks.sample import resisted
 from linreg.checks.units import Dependence
 from linreg.checks.validation import CrossValidation, Forecast
@@ -10,23 +14,37 @@ from linreg.model.fitted import FittedModel
 from linreg.terms.wording import size_of
 
 
+class Verdict(NamedTuple):
+    headline: str
+    text: str
+    misses: tuple[tuple[str, str], ...] = ()
+    """The model's and that of guessing, with labels. Where there are none, the text says why."""
+
+
 def verdict(
-    held_out: CrossValidation, warnings: int, future: Forecast | None, run: FittedModel | None
-) -> tuple[str, str]:
+    held_out: CrossValidation,
+    warnings: Sequence[Finding],
+    future: Forecast | None,
+    run: FittedModel | None,
+) -> Verdict:
     """Of the model where its `run` ended, or without one of the exact fit."""
     optimum, dependence = held_out.optimum, held_out.dependence
     target, stopped = optimum.design.target, run if run and run.status == "stopped" else None
     if run and run.status == "diverged":
-        return "This run diverged, so it predicts nothing.", (
-            "Lower its learning rate, or clear it. The rest describes the exact fit."
+        return Verdict(
+            "This run diverged, so it predicts nothing.",
+            "Lower its learning rate, or clear it. What follows describes the best possible fit.",
         )
     if not optimum.exact.degrees_of_freedom:
-        return "Too few rows to tell.", "Any model this size passes through all these rows."
+        return Verdict(
+            "Too few rows to tell.", "Any model this size passes through all these rows."
+        )
     # A term for each group fits a target that is fixed within groups, and predicts no new one.
     if optimum.perfect and not stopped and not (dependence and held_out.unsettled):
-        return "The model fits every row exactly.", (
+        return Verdict(
+            "The model fits every row exactly.",
             f"Measured data never does that, so “{target.name}” was probably calculated from "
-            "these inputs."
+            "these inputs.",
         )
     theta = stopped.theta if stopped else optimum.exact.theta
     miss, median = held_out.miss_at(theta), float(np.median(held_out.misses_at(theta)))
@@ -35,7 +53,13 @@ def verdict(
         f"{target.show(miss, 3)}, against {target.show(held_out.miss_of_mean, 3)} for always "
         f"guessing the average. Half of its misses are below {target.show(median, 3)}."
     ]
-    caveats = [f"has {words.count(warnings, 'warning')}"] if warnings else []
+    caveats = [f"has {words.count(len(warnings), 'warning')}"] if warnings else []
+    warned = "".join(f", and {caveat}" for caveat in caveats)
+    if any(warning.kind == "disguise" for warning in warnings):
+        caveats.insert(0, "may have the answer among its inputs")
+    kind = "later rows" if dependence and dependence.in_order else "unseen rows"
+    kind = "unseen groups" if dependence and dependence.cause == "groups" else kind
+    misses = [(f"Typical miss on {kind}", miss), ("Guessing the average", held_out.miss_of_mean)]
     gain = 1 - miss / held_out.miss_of_mean
     if (far := resisted(optimum, held_out.sample)).any():
         near, of_mean = held_out.without(far, theta)
@@ -46,6 +70,7 @@ def verdict(
         )
         if of_mean > near:
             gain = 1 - near / of_mean
+            misses.append(("Miss without the far rows", near))
             caveats.insert(0, "misses some rows by far")
     if stopped:
         caveats.insert(0, "stopped short of the best fit")
@@ -67,16 +92,20 @@ def verdict(
         if future.error > 2 * held_out.error:
             caveats.insert(0, "does much worse on the future")
     text = " ".join(sentences)
+    shown = tuple((label, target.show(size, 3)) for label, size in misses)
     if gain < 0.02:
-        return "The model predicts no better than guessing the average.", text
+        return Verdict(
+            f"The model predicts no better than guessing the average{warned}.", text, shown
+        )
     if dependence and dependence.cause == "wandering":
         if held_out.error > held_out.error_of_latest:
-            return "The model predicts no better than repeating recent values.", text
+            headline = f"The model predicts no better than repeating recent values{warned}."
+            return Verdict(headline, text, shown)
         if any(variable.kind == "number" for variable in optimum.design.active_inputs):
             caveats.insert(0, "may rest on a coincidence")
     quality = "well" if gain > 0.6 else "usefully" if gain > 0.2 else "only a little"
     but = f", but {words.listing(caveats)}" if caveats else ", and raises no warnings"
-    return f"The model predicts {quality}{but}.", text
+    return Verdict(f"The model predicts {quality}{but}.", text, shown)
 
 
 def unseen_rows(dependence: Dependence | None) -> str:

@@ -1,0 +1,130 @@
+"""The drivers in a colleague's words. No template needs to know what a column's name means."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from linreg.base import words
+from linreg.checks.drivers import HARDLY, Driver, Swing
+from linreg.checks.effects import step_of
+from linreg.checks.sweeps import Stops
+from linreg.terms.design import Design
+from linreg.terms.variables import Variable
+
+MOST_HIGHLIGHTS = 3
+MOST_CHARTED = 5
+STRAIGHT = 0.08
+"""A curve counts as a line if it strays from one by less than this share of its rise."""
+SUDDEN = 0.25
+"""A rise is sudden if its middle three fifths take less than this share of the way."""
+
+
+def highlights(design: Design, drivers: Sequence[Driver]) -> list[str]:
+    """A finding for each of the strongest. Of a pair, a number or the weaker one tells of both."""
+    strongest, found = drivers[:MOST_HIGHLIGHTS], {}
+    pairs: list[set[str]] = []
+    for at in sorted(range(len(strongest)), key=lambda i: (bool(strongest[i].stops.labels), -i)):
+        driver = strongest[at]
+        stops, split = driver.stops, driver.split
+        if not split or ({driver.name, split.partner} in pairs and not driver.crosses):
+            text = _clause(design, stops, driver.swing, alone=True)
+            found[at] = f"{text[0].upper()}{text[1:]}."
+            continue
+        pairs.append({driver.name, split.partner})
+        elsewhere = "Elsewhere it hardly matters."
+        if abs(split.elsewhere.change) > HARDLY * abs(split.there.change):
+            size = _size(design, stops, split.elsewhere, _is_straight(design, stops, split.there))
+            elsewhere = f"Elsewhere, {size}."
+        clause = _clause(design, stops, split.there, alone=False)
+        where = f"Where {_named(split.partner)} is {words.clipped(split.value)}"
+        found[at] = f"{where}, {clause}. {elsewhere}"
+    return [found[at] for at in sorted(found)]
+
+
+def the_rest(design: Design, drivers: Sequence[Driver], shown: int = MOST_CHARTED) -> str:
+    """One line for the drivers beyond those shown, and for the inputs that are none."""
+    clear = {name for driver in drivers for name in (driver.stops.variable.name, *driver.tied)}
+    parts = []
+    if smaller := [driver.name for driver in drivers[shown:]]:
+        parts.append(f"Smaller effects: {_few(smaller)}.")
+    if unclear := [name for name in design.inputs if name not in clear]:
+        parts.append(f"No clear effect: {_few(unclear)}.")
+    return " ".join(parts)
+
+
+def rounded(target: Variable, size: float) -> str:
+    """To three digits, as an estimate deserves: 23,800 for 23,835."""
+    return target.show(size if target.style.time else float(f"{size:.3g}"), 3)
+
+
+def _few(names: list[str]) -> str:
+    if len(names) > MOST_HIGHLIGHTS:
+        return words.count(len(names), "input")
+    return words.listing([_named(name) for name in names])
+
+
+def _named(name: str) -> str:
+    """Quotation marks only where a name would run into the sentence."""
+    return words.quoted([name]) if len(name.split()) != 1 else words.clipped(name)
+
+
+def _clause(design: Design, stops: Stops, swing: Swing, alone: bool) -> str:
+    name, target = _named(stops.name), _named(design.target.name)
+    start, end = (words.clipped(stops.show(at)) for at in (swing.start, swing.end))
+    straight = _is_straight(design, stops, swing)
+    size = _size(design, stops, swing, straight)
+    if stops.labels and alone:
+        return f"where {name} is {end} rather than {start}, expect {size} {target}"
+    if stops.labels:
+        return f"{name} being {end} rather than {start} goes with {size} {target}"
+    if straight:
+        step = step_of(stops.variable, name, bare=True)[0]
+        return f"{step} goes with {size} {target}"
+    if swing.one_way:
+        return f"expect {size} {target} as {name} goes from {start} to {end}{_jump(stops, swing)}"
+    edges = swing.heights[list(stops.middle)]
+    if swing.heights[swing.end] - edges.max() >= edges.min() - swing.heights[swing.start]:
+        return f"expect the most {target} with {name} near {end}: {size} than near {start}"
+    size = _size(design, stops, swing._replace(start=swing.end, end=swing.start), False)
+    return f"expect the least {target} with {name} near {start}: {size} than near {end}"
+
+
+def _size(design: Design, stops: Stops, swing: Swing, per_step: bool) -> str:
+    """'about 1,470 more', over the whole swing or for each step of it."""
+    heights = _scaled(design, swing)
+    change = heights[swing.end] - heights[swing.start]
+    if per_step:
+        _, *step = step_of(stops.variable, "")
+        ends = stops.values[[swing.start, swing.end]]
+        change *= np.ptp(stops.variable.transform(np.array(step)))
+        change /= np.ptp(stops.variable.transform(ends))
+    size = rounded(design.target, abs(change))
+    if _in_percent(design):
+        size = words.number(abs(100 * np.expm1(min(change, 700))), 2) + "%"
+    return f"about {size} {'less' if change < 0 else 'more'}"
+
+
+def _in_percent(design: Design) -> bool:
+    return design.target.log and not design.searched
+
+
+def _scaled(design: Design, swing: Swing) -> np.ndarray:
+    return np.log(np.maximum(swing.heights, 1e-300)) if _in_percent(design) else swing.heights
+
+
+def _is_straight(design: Design, stops: Stops, swing: Swing) -> bool:
+    if stops.labels or not swing.one_way:
+        return False
+    way = slice(swing.start, swing.end + 1)
+    x, y = stops.variable.transform(stops.values[way]), _scaled(design, swing)[way]
+    line = np.interp(x, x[[0, -1]], y[[0, -1]])
+    return bool(np.abs(y - line).max() < STRAIGHT * abs(y[-1] - y[0]))
+
+
+def _jump(stops: Stops, swing: Swing) -> str:
+    way = slice(swing.start, swing.end + 1)
+    x, done = stops.values[way], (swing.heights[way] - swing.heights[swing.start]) / swing.change
+    first, half, last = (int(np.argmax(done >= share)) for share in (0.2, 0.5, 0.8))
+    if x[last] - x[max(first - 1, 0)] >= SUDDEN * np.ptp(x):
+        return ""
+    return f", mostly near {stops.show(swing.start + half)}"

@@ -1,0 +1,36 @@
+"""The ranked chart of drivers. It is a table with bars, so it wraps, prints and is read aloud."""
+
+from collections.abc import Sequence
+from html import escape
+
+from linreg.base import words
+from linreg.checks.drivers import Driver
+from linreg.checks.highlights import rounded
+from linreg.terms.variables import Variable
+
+_WAYS = {1: ("up", "+"), -1: ("down", "−"), 0: ("either", "")}
+
+
+def drivers_chart(target: Variable, drivers: Sequence[Driver]) -> str:
+    """HTML, which drivers.css styles. Users' text is escaped."""
+    if not drivers:
+        return ""
+    longest = max(driver.size for driver in drivers)
+    rows = "".join(_row(target, driver, longest) for driver in drivers)
+    caption = escape(f"Change in {words.clipped(target.name)}, from low to high")
+    return f'<table class="linreg-drivers"><caption>{caption}</caption>{rows}</table>'
+
+
+def _row(target: Variable, driver: Driver, longest: float) -> str:
+    (start, end), (way, sign) = driver.ends, _WAYS[driver.direction]
+    label = f"{driver.name}: {end}" if len(driver.stops.labels) == 2 else driver.name
+    notes = ["in few rows"] if driver.rare else []
+    if driver.tied:
+        notes.append(f"with {words.listing([words.clipped(name) for name in driver.tied], 3)}")
+    note = f" <small>{escape('; '.join(notes))}</small>" if notes else ""
+    return (
+        f'<tr title="{escape(f"{driver.name}: from {start} to {end}")}">'
+        f'<th scope="row"><span>{escape(label)}</span>{note}</th>'
+        f'<td><div><i class="{way}" style="--share: {driver.size / longest:.3f}"></i>'
+        f"{sign}{escape(rounded(target, driver.size))}</div></td></tr>"
+    )
