@@ -1,12 +1,16 @@
-"""Check: whether to trust the model, in plain words first."""
+"""Check: what drives the target and whether to trust that, on one screen. The rest is in tabs."""
 
 from dataclasses import replace
 
 import streamlit as st
 
 from linreg.base import words
+from linreg.checks.highlights import the_rest
 from linreg.export import tables
+from linreg.export.cover import rows_used
 from linreg.figures import checks
+from linreg.figures.drivers import drivers_chart
+from linreg.figures.theme import Figure
 from linreg.model.answer import which_fit
 from parts import display, improving, pictures, state
 from parts.widgets import bullets, button, control, markdown, numbers
@@ -21,7 +25,19 @@ def leave_out(rows: list[int]) -> None:
     desk.refit(replace(spec, exclude=tuple(rows)))
 
 
+def show_drivers() -> None:
+    place = st.container()
+    if check.drivers:
+        left, place = st.columns(2, gap="large", vertical_alignment="center")
+        left.html(drivers_chart(target, check.drivers))
+    with place.container(key="highlights"):
+        bullets(check.highlights)
+        st.caption(markdown(the_rest(problem.design, check.drivers)))
+
+
 def show_warnings() -> None:
+    if not check.findings:
+        st.markdown("The checks found nothing to warn of.")
     for finding in check.findings:
         left, right = st.columns([4, 1], vertical_alignment="center")
         others = (f"Or: {offer.fix}. {offer.price}" for offer in finding.alternatives)
@@ -37,11 +53,7 @@ def show_effects() -> None:
         pictures.show(desk, desk.optimum, across=3)
     else:
         st.markdown(f"**{markdown(check.equation)}**")
-    ranged = ", and has its 95% range" if spec.least_squares else ""
-    st.caption(
-        f"The exact fit. Each effect is with the other inputs held still{ranged}. "
-        "It shows what goes together, not what causes what."
-    )
+    st.caption(check.about_effects)
     with st.container(height=420 if len(check.effects) > 14 else "content", border=False):
         bullets(check.effects)
 
@@ -52,20 +64,20 @@ def show_statistics() -> None:
             st.metric(name, markdown(value), width="content")
     numbers(tables.as_text(tables.terms(check)))
     st.caption(
-        "All of this belongs to the exact solution, whichever method was trained. "
+        markdown(which_fit(session.model()))
+        + " These figures describe the exact fit, whichever method was trained. "
         f"Standard errors are {check.covariance.kind}."
     )
     bullets(check.explanations)
 
 
 def show_unseen() -> None:
+    st.markdown(markdown(check.judge(session.model()).text))
     bullets(check.on_unseen_rows)
     left, right = st.columns(2)
     with left:
-        st.subheader("Which inputs matter")
-        display.chart(
-            checks.importance(check), "importance", "Rise in held-out error without each input"
-        )
+        st.subheader("Which inputs could go?")
+        display.chart(checks.importance(check), "importance", "Rise in the miss without each input")
     with right:
         st.subheader("Would a curve help?")
         if spec.searched:
@@ -97,6 +109,9 @@ def show_residuals() -> None:
     def pick(numbers: list[int]) -> None:
         picked[:] = numbers
 
+    def draw(figure: Figure, key: str, label: str, height: int) -> None:
+        display.chart(checks.with_picked(figure, picked), key, label, height, pick)
+
     with st.container(horizontal=True, vertical_alignment="center"):
         sample = f" A sample of {len(rows):,} rows is drawn, with the most extreme." * (
             len(rows) < problem.rows
@@ -107,6 +122,7 @@ def show_residuals() -> None:
         if picked:
             label = f"Leave out {words.rows(picked)}"
             button(label, leave_out, [*spec.exclude, *picked], type="primary")
+            button("Clear", picked.clear, type="tertiary")
     left, right = st.columns(2)
     with left:
         against = st.selectbox(
@@ -114,12 +130,11 @@ def show_residuals() -> None:
             [None, *problem.design.inputs],
             format_func=lambda name: name or "the fitted values",
         )
-        display.chart(checks.residuals(check, rows, against), "residuals", "Residuals", 440, pick)
+        draw(checks.residuals(check, rows, against), "residuals", "Residuals", 440)
     with right:
-        display.chart(checks.quantiles(check, rows), "quantiles", "Q–Q plot", 255, pick)
+        draw(checks.quantiles(check, rows), "quantiles", "Q–Q plot", 255)
         if spec.loss == "squared":
-            title = "Cook's distance against leverage"
-            display.chart(checks.influence(rows), "influence", title, 255, pick)
+            draw(checks.influence(rows), "influence", "Cook's distance against leverage", 255)
 
 
 with st.sidebar:
@@ -171,14 +186,18 @@ def show_check() -> None:
             )
             button("Refit it to this table", session.fit_like, session.opened)
     model = session.model()
-    st.caption(markdown(f"{desk.origin.name} · {target.name} · {which_fit(model)}"))
-    headline, text = check.verdict_on(model)
-    st.title(markdown(headline), anchor=False)
-    st.markdown(markdown(text))
-    with st.container(horizontal=True, vertical_alignment="center"):
+    st.caption(markdown(f"{desk.origin.name}, {rows_used(model)}"))
+    verdict = check.judge(model)
+    st.title(markdown(verdict.headline), anchor=False)
+    if not verdict.misses:
+        st.markdown(markdown(verdict.text))
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="misses"):
+        for label, miss in verdict.misses:
+            st.metric(label, markdown(miss), width="content")
         price_place = improving.offer(desk)
-    warnings_place = st.container()
     sections = {
+        "Drivers": show_drivers,
+        "Warnings": show_warnings,
         "Effects": show_effects,
         "Statistics": show_statistics,
         "Unseen rows": show_unseen,
@@ -190,10 +209,6 @@ def show_check() -> None:
         if tab.open:
             with tab:
                 show()
-
-    # Trying the fixes takes a fit for each, so the rest of the page comes first.
-    with warnings_place:
-        show_warnings()
     improving.name_the_price(desk, price_place)
 
 

@@ -95,6 +95,14 @@ class Check:
     def effects(self) -> list[str]:
         return effects.sentences(self.optimum, self.covariance, self.level)
 
+    @property
+    def about_effects(self) -> str:
+        ranged = self.covariance.kind != "withheld"
+        return (
+            "Each holds the other inputs still, and shows what goes together, not what causes what."
+            + (f" In brackets is its {self.level:.0%} range." if ranged else "")
+        )
+
     @cached_property
     def drivers(self) -> list[Driver]:
         """The inputs with a clear effect, the strongest first."""

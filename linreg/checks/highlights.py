@@ -41,18 +41,22 @@ def highlights(design: Design, drivers: Sequence[Driver]) -> list[str]:
     return [found[at] for at in sorted(found)]
 
 
-def the_rest(design: Design, drivers: Sequence[Driver], shown: int = MOST_CHARTED) -> str:
-    """One line for the drivers beyond those shown, and for the inputs that are none."""
+def the_rest(design: Design, drivers: Sequence[Driver]) -> str:
+    """One line for the drivers beyond the chart, and for the inputs that are none."""
     clear = {name for driver in drivers for name in (driver.stops.variable.name, *driver.tied)}
     parts = []
-    if smaller := [driver.name for driver in drivers[shown:]]:
+    if smaller := [driver.name for driver in drivers[MOST_CHARTED:]]:
         parts.append(f"Smaller effects: {_few(smaller)}.")
     if unclear := [name for name in design.inputs if name not in clear]:
         parts.append(f"No clear effect: {_few(unclear)}.")
     return " ".join(parts)
 
 
-def rounded(target: Variable, size: float) -> str:
+def signed_size(target: Variable, driver: Driver) -> str:
+    return {1: "+", -1: "−", 0: ""}[driver.direction] + _rounded(target, driver.size)
+
+
+def _rounded(target: Variable, size: float) -> str:
     """To three digits, as an estimate deserves: 23,800 for 23,835."""
     return target.show(size if target.style.time else float(f"{size:.3g}"), 3)
 
@@ -98,7 +102,7 @@ def _size(design: Design, stops: Stops, swing: Swing, per_step: bool) -> str:
         ends = stops.values[[swing.start, swing.end]]
         change *= np.ptp(stops.variable.transform(np.array(step)))
         change /= np.ptp(stops.variable.transform(ends))
-    size = rounded(design.target, abs(change))
+    size = _rounded(design.target, abs(change))
     if _in_percent(design):
         size = words.number(abs(100 * np.expm1(min(change, 700))), 2) + "%"
     return f"about {size} {'less' if change < 0 else 'more'}"

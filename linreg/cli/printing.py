@@ -15,6 +15,7 @@ from rich.table import Column, Table
 from linreg.base import words
 from linreg.checks import Check
 from linreg.checks.findings import Finding
+from linreg.checks.highlights import MOST_CHARTED, signed_size, the_rest
 from linreg.descent.settings import METHODS
 from linreg.model.model import Model
 
@@ -62,12 +63,12 @@ def print_check(check: Check) -> None:
     console = _console()
     headline, text = check.verdict
     console.print(safe(headline), style="bold")
-    console.print(safe(f"{text}\n\n{check.equation}"))
-    _print_list(
-        console,
-        "Warnings",
-        map(_with_offers, check.findings),
-    )
+    console.print(safe(text))
+    rest = the_rest(check.optimum.design, check.drivers)
+    _print_list(console, "What matters most", filter(None, [*check.highlights, rest]))
+    _print_drivers(console, check)
+    _print_list(console, "Warnings", map(_with_offers, check.findings))
+    console.print(safe(f"\n{check.equation}"))
     _print_list(console, "Effects", check.effects)
     console.print(_table(check.terms, 4))
     statistics = (
@@ -79,6 +80,17 @@ def print_check(check: Check) -> None:
     _print_list(console, "Unseen rows", check.on_unseen_rows)
     console.print(_table(check.held_out.importance, 4))
     _print_list(console, "Notes", [*check.problem.notes, *check.explanations])
+
+
+def _print_drivers(console: Console, check: Check) -> None:
+    target = check.optimum.design.target
+    change = Column(safe(f"change in {target.name}"), justify="right")
+    table = Table(Column("driver", overflow="fold"), "from", "to", change, box=box.SIMPLE_HEAD)
+    for driver in check.drivers[:MOST_CHARTED]:
+        tied = f" (with {words.listing(driver.tied)})" if driver.tied else ""
+        table.add_row(*map(safe, [driver.name + tied, *driver.ends, signed_size(target, driver)]))
+    if table.rows:
+        console.print(table)
 
 
 def _with_offers(finding: Finding) -> str:

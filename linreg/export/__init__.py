@@ -7,15 +7,16 @@ from linreg.base.errors import InputError
 from linreg.base.files import replacing
 from linreg.checks import Check
 from linreg.descent.run import Run
+from linreg.export.cover import Cover
 from linreg.export.report import html_report
 from linreg.export.workbook import workbook
 from linreg.model.model import Model
 
-__all__ = ["html_report", "report_writer", "workbook"]
+__all__ = ["Cover", "html_report", "report_writer", "workbook"]
 
 
 def report_writer(
-    path: str | Path, points: bool = True
+    path: str | Path, points: bool = True, title: str = "", conclusion: str = ""
 ) -> Callable[[Model, Run | None, Check | None], None]:
     """Refuses an unknown kind of file now, before the work of fitting."""
     suffix = Path(path).suffix.lower()
@@ -23,9 +24,11 @@ def report_writer(
         raise InputError(f"A report is written as .html or .xlsx, and {path} is neither.")
 
     def write(model: Model, run: Run | None, check: Check | None) -> None:
-        content = (
-            workbook(model, check) if suffix == ".xlsx" else html_report(model, run, check, points)
-        )
+        cover = Cover(title, conclusion, run.problem.source.name if run else "")
+        if suffix == ".xlsx":
+            content = workbook(model, check, cover=cover)
+        else:
+            content = html_report(model, run, check, points, cover=cover)
         with replacing(path) as file:
             file.write(content)
 

@@ -11,11 +11,14 @@ import pandas as pd
 
 from linreg.base import words
 from linreg.checks import Check
+from linreg.checks.highlights import the_rest
 from linreg.descent.outcome import outcome
 from linreg.descent.run import Run
 from linreg.export import tables
+from linreg.export.cover import Cover
 from linreg.export.recipe import recipe
 from linreg.figures import assets, theme
+from linreg.figures.drivers import drivers_chart
 from linreg.figures.fit import FitView, default_along, fit_view, main_input
 from linreg.figures.landscape import Landscape, default_axes
 from linreg.figures.pictures import Picture, how_to_read, pictures
@@ -28,6 +31,8 @@ from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
 
 MOST_PICTURES = 24
+MOST_SCENARIOS = 4
+"""On the first page. The table under What if has them all."""
 _OWN = files("linreg.export")
 
 
@@ -37,6 +42,7 @@ def html_report(
     check: Check | None = None,
     points: bool = True,
     shown: Answer | None = None,
+    cover: Cover | None = None,
 ) -> bytes:
     """Without `points` it holds no row: no points in the chart, and no note that quotes a cell."""
     design, shown = model.design, shown or answer(model, whatif.typical_case(model))
@@ -65,6 +71,11 @@ def html_report(
     )
     return template.render(
         model=model,
+        cover=cover or Cover(),
+        verdict=check and check.judge(model),
+        chart=check and drivers_chart(design.target, check.drivers),
+        the_rest=check and the_rest(design, check.drivers),
+        outlook=_outlook(model, shown.level) if model.scenarios else None,
         answer=shown,
         has_chance="chance" in plan.steps,
         which_fit=which_fit(model),
@@ -113,6 +124,10 @@ def _pictures(optimum: Optimum | None) -> list[Picture]:
 def _fit_view(problem: Problem, points: bool) -> FitView:
     # Predicted against actual is made of the rows themselves.
     return fit_view(problem, default_along(problem) if points else main_input(problem).name)
+
+
+def _outlook(model: Model, level: float) -> pd.DataFrame:
+    return tables.scenario_answers(model, level).head(MOST_SCENARIOS)
 
 
 def _scenarios(model: Model, level: float) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """An Excel workbook: the tables, and a what-if sheet of live formulas."""
 
-from collections.abc import Iterable
 from io import BytesIO
 from itertools import count
 from typing import Any
@@ -10,18 +9,25 @@ from xlsxwriter import Workbook
 
 from linreg.base import words
 from linreg.checks import Check
+from linreg.checks.highlights import the_rest
 from linreg.export import tables
+from linreg.export.cover import Cover
 from linreg.export.formulas import write_what_if
 from linreg.model import whatif
 from linreg.model.answer import Answer, answer, which_fit
 from linreg.model.model import Model
 
 
-def workbook(model: Model, check: Check | None = None, shown: Answer | None = None) -> bytes:
+def workbook(
+    model: Model,
+    check: Check | None = None,
+    shown: Answer | None = None,
+    cover: Cover | None = None,
+) -> bytes:
     """Users' text is only ever written with `write_string`, so it can never become a formula."""
     content, shown = BytesIO(), shown or answer(model, whatif.typical_case(model))
     with Workbook(content, {"in_memory": True}) as book:
-        _summary(book, model, check)
+        _summary(book, model, check, cover or Cover())
         write_what_if(book, shown)
         if model.scenarios:
             found = whatif.compare(model, shown.level)
@@ -39,6 +45,8 @@ def workbook(model: Model, check: Check | None = None, shown: Answer | None = No
             _table(
                 book, "Statistics", pd.DataFrame({"value": check.statistics}).rename(index=_spaced)
             )
+            if drivers := [d.to_dict() | {"with": ", ".join(d.tied)} for d in check.drivers]:
+                _table(book, "Drivers", pd.DataFrame(drivers).set_index("input"))
             _table(book, "Inputs that matter", check.held_out.importance.rename(columns=_spaced))
         for sheet in book.worksheets():
             sheet.set_landscape()
@@ -46,23 +54,23 @@ def workbook(model: Model, check: Check | None = None, shown: Answer | None = No
     return content.getvalue()
 
 
-def _summary(book: Workbook, model: Model, check: Check | None) -> None:
+def _summary(book: Workbook, model: Model, check: Check | None, cover: Cover) -> None:
     sheet, rows = book.add_worksheet("Summary"), count()
     sheet.hide_gridlines(2)
     sheet.set_column(0, 0, 100)
     heading = book.add_format({"bold": True, "font_size": 13})
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
-    sections: dict[str, Iterable[str]] = {
-        f"Predicting {model.target}": [
-            *(check.verdict_on(model) if check else ()),
-            which_fit(model),
-        ],
-        "Equation": [model.equation],
-        "Effects of the exact fit": check.effects if check else [],
-        "Notes and warnings": model.notes,
-    }
-    for title, lines in sections.items():
-        if lines:
+    drivers = [*check.highlights, the_rest(model.design, check.drivers)] if check else []
+    sections = [
+        (cover.heading(model), [cover.byline(model), *cover.conclusion.splitlines()]),
+        ("How far to trust it", check.verdict_on(model) if check else []),
+        ("What matters most", drivers),
+        ("The model", [model.equation, which_fit(model)]),
+        ("Every effect", check.effects if check else []),
+        ("Notes and warnings", model.notes),
+    ]
+    for title, given in sections:
+        if lines := list(filter(None, given)):
             sheet.write_string(next(rows), 0, title, heading)
             for line in [*lines, ""]:
                 sheet.set_row(row := next(rows), 15 * (1 + len(line) // 100))

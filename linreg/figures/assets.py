@@ -25,4 +25,4 @@ def script_name() -> str:
 
 @cache
 def styles() -> str:
-    return (_OWN / "player.css").read_text("utf-8")
+    return "".join((_OWN / name).read_text("utf-8") for name in ("player.css", "drivers.css"))

@@ -1,5 +1,7 @@
 """The charts of the Check page and of the learning-rate sweep."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -62,6 +64,18 @@ def influence(rows: pd.DataFrame) -> Figure:
     x, y = rows["leverage"].to_numpy(), rows["cooks_distance"].to_numpy()
     trace = theme.dots(x, y, theme.BLUE, rows.index)
     return _selectable([trace], xaxis=theme.axis("leverage"), yaxis=theme.axis("Cook's distance"))
+
+
+def with_picked(figure: Figure, picked: Collection[int]) -> Figure:
+    """One of the three charts above, with a ring round each picked row."""
+    dots = figure["data"][-1]
+    chosen = np.isin(dots["customdata"], list(picked))
+    if not chosen.any():
+        return figure
+    ring = {"symbol": "circle-open", "size": 14, "color": theme.RED, "line": {"width": 2.5}}
+    x, y = (np.asarray(dots[axis])[chosen].tolist() for axis in "xy")
+    rings = theme.dots(x, y, marker=ring, name="picked", hoverinfo="skip")
+    return figure | {"data": [*figure["data"], rings]}
 
 
 def importance(check: Check, most: int = 15) -> Figure:

@@ -5,24 +5,24 @@ from html import escape
 
 from linreg.base import words
 from linreg.checks.drivers import Driver
-from linreg.checks.highlights import rounded
+from linreg.checks.highlights import MOST_CHARTED, signed_size
 from linreg.terms.variables import Variable
 
-_WAYS = {1: ("up", "+"), -1: ("down", "−"), 0: ("either", "")}
+_WAYS = {1: "up", -1: "down", 0: "either"}
 
 
 def drivers_chart(target: Variable, drivers: Sequence[Driver]) -> str:
     """HTML, which drivers.css styles. Users' text is escaped."""
-    if not drivers:
+    if not (drivers := drivers[:MOST_CHARTED]):
         return ""
     longest = max(driver.size for driver in drivers)
     rows = "".join(_row(target, driver, longest) for driver in drivers)
-    caption = escape(f"Change in {words.clipped(target.name)}, from low to high")
+    caption = escape(f"Change in {words.clipped(target.name)}, from each input's low to high")
     return f'<table class="linreg-drivers"><caption>{caption}</caption>{rows}</table>'
 
 
 def _row(target: Variable, driver: Driver, longest: float) -> str:
-    (start, end), (way, sign) = driver.ends, _WAYS[driver.direction]
+    (start, end), way = driver.ends, _WAYS[driver.direction]
     label = f"{driver.name}: {end}" if len(driver.stops.labels) == 2 else driver.name
     notes = ["in few rows"] if driver.rare else []
     if driver.tied:
@@ -32,5 +32,5 @@ def _row(target: Variable, driver: Driver, longest: float) -> str:
         f'<tr title="{escape(f"{driver.name}: from {start} to {end}")}">'
         f'<th scope="row"><span>{escape(label)}</span>{note}</th>'
         f'<td><div><i class="{way}" style="--share: {driver.size / longest:.3f}"></i>'
-        f"{sign}{escape(rounded(target, driver.size))}</div></td></tr>"
+        f"{escape(signed_size(target, driver))}</div></td></tr>"
     )

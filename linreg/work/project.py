@@ -54,6 +54,9 @@ class WhatIf:
     values: Mapping[str, Cell] = field(default_factory=dict)
     goals: Mapping[str, float | None] = field(default_factory=dict)
     level: float = 0.95
+    titles: Mapping[str, str] = field(default_factory=dict)
+    """Of the report, for each target; so are `conclusions`."""
+    conclusions: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,8 @@ class SavedProject(Struct):
     values: dict[str, Cell]
     goals: dict[str, float | None]
     level: Annotated[float, Meta(gt=0, lt=1)]
+    titles: dict[str, str] = {}
+    conclusions: dict[str, str] = {}
     format: str = FORMAT
     version: int = VERSION
 
@@ -105,6 +110,8 @@ class SavedProject(Struct):
             values=dict(what_if.values),
             goals=dict(what_if.goals),
             level=what_if.level,
+            titles=dict(what_if.titles),
+            conclusions=dict(what_if.conclusions),
         )
 
     def on(self, origin: Origin) -> Project:
@@ -117,7 +124,7 @@ class SavedProject(Struct):
             self.robust,
             self.scenarios,
             self.columns,
-            WhatIf(self.values, self.goals, self.level),
+            WhatIf(self.values, self.goals, self.level, self.titles, self.conclusions),
         )
 
 

@@ -1,5 +1,6 @@
 """Files out of and into the Predict page: reports, saved models and scored tables."""
 
+from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
@@ -8,7 +9,7 @@ import streamlit as st
 
 from linreg import Model
 from linreg.base import words
-from linreg.export import html_report, workbook
+from linreg.export import Cover, html_report, workbook
 from linreg.export.recipe import MAX_TERMS
 from linreg.export.report import embedded
 from linreg.model import saving
@@ -17,10 +18,11 @@ from linreg.model.model import from_bytes
 from linreg.model.scoring import score_file
 from linreg.reading import ReadOptions, Table
 from linreg.work.project import Origin
+from parts import state
 from parts.desk import Desk
 from parts.keeping import save_button
 from parts.state import Session
-from parts.widgets import button, markdown, uploader
+from parts.widgets import button, control, markdown, uploader
 
 
 def downloads(model: Model, shown: Answer, session: Session | None) -> None:
@@ -29,6 +31,7 @@ def downloads(model: Model, shown: Answer, session: Session | None) -> None:
     if model.solution and len(model.design.kept) <= MAX_TERMS:
         run = session.jobs["train"].runs()[0] if session else None
         check = session.desk.check if session else None
+        cover = _cover(model, session.desk.origin.name if session else state.session().opened_name)
         points = bool(run) and st.checkbox(
             "Data points in the report", True, key="points", persist_state="session"
         )
@@ -39,16 +42,39 @@ def downloads(model: Model, shown: Answer, session: Session | None) -> None:
         )
         _download(
             "Report (HTML)",
-            lambda: html_report(model, run, check, points, shown),
+            lambda: html_report(model, run, check, points, shown, cover),
             "report.html",
             type="primary",
         )
-        _download("Workbook (Excel)", lambda: workbook(model, check, shown), "model.xlsx")
+        _download("Workbook (Excel)", lambda: workbook(model, check, shown, cover), "model.xlsx")
     else:
         st.caption(f"A report holds up to {MAX_TERMS:,} terms.")
     _download("Save the model", lambda: saving.dumps(model), "model.json")
     if session:
         save_button(session)
+
+
+def _cover(model: Model, source: str) -> Cover:
+    """Each target has its own words, so that none is left over from another question."""
+    desk = state.session().desk
+
+    def box(label: str, field: str, hint: str) -> str:
+        def keep(text: str) -> None:
+            texts = {**getattr(desk.what_if, field), model.target: text}
+            desk.what_if = replace(desk.what_if, **{field: texts})
+
+        typed: str = getattr(desk.what_if, field).get(model.target, "")
+        # Sent as it is typed. Sent on leaving the box, it would come too late for a download.
+        control(st.text_input, label, typed, keep, field, placeholder=hint, live=True)
+        return typed
+
+    with (
+        st.popover("Title and conclusion", icon=":material/edit:", width="stretch"),
+        st.container(width=640),
+    ):
+        title = box("Title", "titles", Cover().heading(model))
+        conclusion = box("Conclusion", "conclusions", "A sentence or two, to head the report")
+    return Cover(title, conclusion, source)
 
 
 def open_model(session: Session) -> None:

@@ -108,10 +108,12 @@ def test_selected_points_are_left_out_and_brought_back(visit):
     go(page, "Check")
     tab(page, "Residuals")
     page.locator(".linreg-chart .point").nth(9).click(force=True)
-    expect(page.get_by_role("button", name="Leave out row 11")).to_have_count(2)
-    page.get_by_role("button", name="Leave out row 11").last.click()
+    expect(page.locator(".linreg-chart .trace:last-child .point:only-child")).to_have_count(3)
+    page.get_by_role("button", name="Leave out row 11").click()
     expect(page.get_by_role("heading", name="raises no warnings")).to_be_visible()
     page.get_by_role("button", name="Bring them all back").click()
+    settle(page)
+    tab(page, "Warnings")
     expect(page.get_by_text("Row 11 (")).to_be_visible()
 
 

@@ -131,6 +131,7 @@ def test_a_double_click_is_one_change(visit, tmp_path):
     page = visit()
     upload(page, tmp_path / "t.csv")
     go(page, "Check")
+    tab(page, "Warnings")
     page.get_by_role("button", name="Give “b” degree 2").dblclick(delay=250)
     settle(page)
     expect(page.get_by_role("button", name="Give “a” degree 2")).to_be_visible()

@@ -15,7 +15,7 @@ from parts.catalogue import DATA, EXAMPLES
 PAGES = ["data", "train", "compare", "check", "predict", "examples"]
 TABS = {
     "data": ["Preview", "Columns", "Rows left out", "How it was read"],
-    "check": ["Effects", "Statistics", "Unseen rows", "Residuals"],
+    "check": ["Drivers", "Warnings", "Effects", "Statistics", "Unseen rows", "Residuals"],
     "predict": ["What if", "Why", "Reach a goal", "Scenarios", "Score a file"],
 }
 LINE = "x,y\n1,3\n2,5\n3,8\n4,9\n"

@@ -1,0 +1,30 @@
+"""What heads a report or a workbook: the user's own words, and where the numbers come from."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import PureWindowsPath
+
+from linreg.base import words
+from linreg.model.model import Model
+
+
+@dataclass(frozen=True)
+class Cover:
+    title: str = ""
+    conclusion: str = ""
+    source: str = ""
+    """The file that holds the table or the saved model."""
+
+    def heading(self, model: Model) -> str:
+        return self.title.strip() or f"What drives {model.target}"
+
+    def byline(self, model: Model) -> str:
+        name = PureWindowsPath(self.source).name  # Which drops folders of either kind.
+        return ", ".join(filter(None, [name, rows_used(model), date.today().isoformat()]))
+
+
+def rows_used(model: Model) -> str:
+    """'1,338 rows', or '2,821 of 2,930 rows'."""
+    if model.rows_dropped:
+        return f"{model.rows_used:,} of {model.rows_used + model.rows_dropped:,} rows"
+    return words.count(model.rows_used, "row")
