@@ -60,6 +60,8 @@ def fit(
     save: str | Path | None = None,
     report: str | Path | None = None,
     points: bool = True,
+    title: str = "",
+    conclusion: str = "",
     **options: Any,
 ) -> Model:
     """Fit a pandas or Dask DataFrame, a file or a folder. docs/reference.md lists the keywords.
@@ -74,7 +76,7 @@ def fit(
     refuse_overwriting([table], [save, report])
     earlier, options = _with_choices(like, target, features, options)
     if report is not None:
-        write_report = report_writer(report, points)
+        write_report = report_writer(report, points, title, conclusion)
     settings, progress = Settings.picked(options), options.get("progress")
     optimum = _solved(table, options, exact=settings.method == "normal")
     run = None

@@ -96,6 +96,8 @@ def app(file: Path | None, port: int | None, keep_nothing: bool) -> None:
 @flags.scheduler
 @click.option("--save", metavar="MODEL", help="Write the model, as JSON.")
 @click.option("--report", metavar="OUT", help="Write a report: .html or .xlsx.")
+@click.option("--title", help="The report's title.")
+@click.option("--conclusion", help="Your own sentence or two, for the top of the report.")
 @flags.off("--no-points", "points", "Leave every row of the data out of an HTML report.")
 @click.option("--check/--no-check", default=None, help="Look for warnings, whatever the size.")
 @flags.as_json
