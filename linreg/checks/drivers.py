@@ -211,4 +211,10 @@ def _swing(stops: Stops, heights: Array) -> Swing:
         return swing
     ends = [lowest, highest, *stops.middle]
     across = swing._replace(start=min(ends), end=max(ends), one_way=True)
-    return across if abs(across.change) >= ONE_WAY * swing.change else swing
+    if abs(across.change) >= ONE_WAY * swing.change:
+        return across
+    low, high = stops.middle
+    trough, peak = int(heights.argmin()), int(heights.argmax())
+    return swing._replace(
+        start=trough if low < trough < high else lowest, end=peak if low < peak < high else highest
+    )

@@ -20,7 +20,8 @@ class Cover:
 
     def byline(self, model: Model) -> str:
         name = PureWindowsPath(self.source).name  # Which drops folders of either kind.
-        return ", ".join(filter(None, [name, rows_used(model), date.today().isoformat()]))
+        text = ", ".join(filter(None, [name, rows_used(model), date.today().isoformat()]))
+        return f"{text}. {model.design.filter.sentence}" if model.design.filter else text
 
 
 def rows_used(model: Model) -> str:

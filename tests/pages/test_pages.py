@@ -255,6 +255,7 @@ def test_check_judges_the_run_on_screen_and_data_leads_with_its_held_out_miss(ap
 
 def test_huber_is_offered_on_check_and_the_data_page_sets_the_loss_and_weights(app):
     upload(app, (DATA / "mistyped.csv").read_text())
+    app.session_state["check tab"] = "Warnings"
     click(run(app, "check"), "Use the Huber loss")
     assert "misses some rows by far" in app.title[0].value
 
