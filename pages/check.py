@@ -32,7 +32,8 @@ def show_drivers() -> None:
         left.html(drivers_chart(target, check.drivers))
     with place.container(key="highlights"):
         bullets(check.highlights)
-        st.caption(markdown(the_rest(problem.design, check.drivers)))
+        brief, full = (the_rest(problem.design, check.drivers, each) for each in (True, False))
+        st.caption(markdown(brief), help=None if brief == full else markdown(full))
 
 
 def show_warnings() -> None:
@@ -65,7 +66,7 @@ def show_statistics() -> None:
     numbers(tables.as_text(tables.terms(check)))
     st.caption(
         markdown(which_fit(session.model()))
-        + " These figures describe the exact fit, whichever method was trained. "
+        + " These figures are for the best possible fit, however it was trained. "
         f"Standard errors are {check.covariance.kind}."
     )
     bullets(check.explanations)
@@ -97,7 +98,7 @@ def show_degrees() -> None:
 
     display.chart(checks.degrees(check), "degrees", "Error against degree", on_pick=use)
     st.caption(
-        "Where the error on unseen rows turns up, the curve is overfitting. "
+        "Where the miss on unseen rows turns up, the curve is chasing noise. "
         "Click a point to use that degree."
     )
 
@@ -117,7 +118,9 @@ def show_residuals() -> None:
             len(rows) < problem.rows
         )
         st.caption(
-            "Click a point or drag over several to leave them out." + sample, width="content"
+            "A residual is the actual value less the predicted. Click or drag to pick rows."
+            + sample,
+            width="content",
         )
         if picked:
             label = f"Leave out {words.rows(picked)}"
@@ -128,7 +131,7 @@ def show_residuals() -> None:
         against = st.selectbox(
             "Residuals against",
             [None, *problem.design.inputs],
-            format_func=lambda name: name or "the fitted values",
+            format_func=lambda name: name or "the prediction",
         )
         draw(checks.residuals(check, rows, against), "residuals", "Residuals", 440)
     with right:
@@ -157,9 +160,9 @@ with st.sidebar:
         options=options,
         index=None,
         placeholder="automatic",
-        help="Such as a shop's ID. Whole groups are then held out, and ranges allow for them.",
+        help="Such as a shop's ID. The model is then tested on shops that it has not seen.",
     )
-    robust = "They are used anyway where the errors call for them."
+    robust = "These allow for misses of uneven size. They are used anyway where that is found."
     control(
         st.toggle,
         "Robust standard errors",

@@ -106,10 +106,10 @@ def show(runs: list[Run], live: bool) -> None:
     watching.play("compare", landscape, content | {"live": live}, start_from)
     st.table(comparison.table(runs).map(markdown))  # Unlike a data frame, it cuts no name short.
     st.caption(
-        "The textbook's batch descent touches every row in every step. Ours reads the rows once "
-        "into a summary and steps on that, so our time, which includes the summary, is far less "
-        "than that count suggests. The distance is the typical difference between a run's "
-        f"predictions of {markdown(desk.problem.design.target.name)} and the exact ones."
+        "The distance is how far a run's predictions of "
+        f"{markdown(desk.problem.design.target.name)} typically are from the exact ones. Batch "
+        "descent here summarises the rows once and steps on that summary, so it takes less time "
+        "than its count of rows suggests."
     )
 
 

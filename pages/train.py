@@ -55,10 +55,10 @@ def show_strength() -> None:
         spec = desk.problem.spec
         if spec.searched:
             button("Use the search's strength", set_strength, None, disabled=spec.strength == 1)
-            st.caption("The strength multiplies each group's own penalty. Drag to try others.")
+            st.caption("Stronger makes the curves smoother and flatter. Drag to try it.")
         else:
             button("Use the best strength", set_strength, None, disabled=spec.strength is None)
-            st.caption("The best has the lowest held-out error. Drag to try others.")
+            st.caption("The best strength misses unseen rows least. Drag to try others.")
     content = desk.memo(
         "strength",
         angle.along,

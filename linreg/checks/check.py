@@ -213,8 +213,7 @@ class Check:
             how = "The last three fifths of the rows were each predicted from all before them"
         elif dependence:
             how += f", with {dependence.cause} kept together"
-        own, of_mean = target.show(held_out.miss, 3), target.show(held_out.miss_of_mean, 3)
-        lines = [f"{how}. The typical miss is {own}, against {of_mean} for guessing the average."]
+        lines = [f"{how}. The typical miss is a root mean square, so a few big misses raise it."]
         if held_out.coverage >= 0:
             lines.append(f"The 95% range covered {held_out.coverage:.1%} of those unseen rows.")
         if future := self.forecast:
@@ -238,7 +237,7 @@ class Check:
         elif alone := self.rows.index[self.rows["leverage"] >= ALONE].tolist():
             notes.append(
                 f"Leverage is 1 in {words.count(len(alone), 'row')} ({words.listing(alone)}). Such "
-                "a row alone settles a coefficient, so it has no studentised residual or Cook's "
+                "a row alone decides a coefficient, so it has no studentised residual or Cook's "
                 "distance."
             )
         if not self.optimum.spec.least_squares:
@@ -247,16 +246,14 @@ class Check:
                 "do not apply. Judge the model by its miss on unseen rows."
             )
         elif self.covariance.kind == "withheld":
-            notes.append(
-                "No standard errors, tests or ranges: series that drift give none that hold."
-            )
+            notes.append("No standard errors, tests or ranges: they mislead on series that drift.")
         elif self.covariance.unknown.size:
-            notes.append("What rests on one row or one group alone has no standard error or F.")
+            notes.append("An effect seen in only one row or group has no standard error or F.")
         if unsettled := self.held_out.unsettled:
             notes.append(
-                f"In some folds the training rows could not settle {words.quoted(unsettled)}. "
-                "Such a term counts as zero there, so a level unseen in a fold is predicted as "
-                "the baseline (or, if the baseline is the unseen one, as the last level)."
+                f"Too few rows have {words.quoted(unsettled)} to learn them and test them too. "
+                "In the test on unseen rows, a level that was never learned counts as the baseline "
+                "(and the baseline as the last level)."
             )
         return notes
 

@@ -100,15 +100,15 @@ def dependence_findings(optimum: Optimum, found: Dependence) -> Iterator[Finding
         case "wandering":
             yield Finding(
                 "wandering",
-                f"Over time ({order}), “{spec.target}” and its inputs drift like random walks, and "
-                "the errors drift with them. Unrelated series often seem linked that way, so no "
-                "effect is given a range. The model is judged on later rows.",
+                f"Over time ({order}), “{spec.target}” and its inputs all drift up or down. "
+                "Unrelated things that drift often seem linked, so the effects may be a "
+                "coincidence, and have no range. The model is tested on later rows.",
             )
         case "neighbours":
             yield Finding(
                 "neighbours",
                 f"Neighbouring rows ({order}) are alike, so the table is worth about {worth}. "
-                "The model is judged on later rows, and the ranges allow for it.",
+                "The model is tested on later rows, and the ranges allow for it.",
                 (Fix(f"Add “{name}” as an input", spec.with_features([*inputs, name])),)
                 if name and name not in inputs
                 else (),
@@ -116,8 +116,8 @@ def dependence_findings(optimum: Optimum, found: Dependence) -> Iterator[Finding
         case "repeats":
             yield Finding(
                 "repeats",
-                f"Rows repeat, so the table is worth about {worth}. Copies are held out together, "
-                "and the ranges allow for them.",
+                f"Rows repeat, so the table is worth about {worth}. The model is never tested on a "
+                "copy of a row it has seen, and the ranges allow for the copies.",
             )
         case "groups":
             yield from _group_findings(optimum, name)
@@ -125,8 +125,8 @@ def dependence_findings(optimum: Optimum, found: Dependence) -> Iterator[Finding
 
 def _group_findings(optimum: Optimum, name: str | None) -> Iterator[Finding]:
     inputs, same = optimum.design.inputs, f"the same “{name}”" if name else "the same inputs"
-    text = f"Rows with {same} are alike, so they count as a group. Whole groups are held out"
-    allowed_for = f"{text}, and the ranges allow for them."
+    text = f"Rows with {same} are alike, so the model is tested on groups it has not seen"
+    allowed_for = f"{text}, and the ranges allow for the groups."
     if name is None or name not in inputs or len(inputs) == 1:
         yield Finding("groups", allowed_for)
         return
@@ -137,7 +137,7 @@ def _group_findings(optimum: Optimum, name: str | None) -> Iterator[Finding]:
     yield Finding("groups", f"{text}.")
     yield Finding(
         "collinear",
-        f"While “{name}” is an input, any input that is fixed within each of its groups cannot be "
-        "told from it, and has no range.",
+        f"An input that is the same in all rows of one “{name}” cannot be told apart from “{name}” "
+        "itself, so its effect has no range.",
         (fix,),
     )

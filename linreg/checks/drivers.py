@@ -12,8 +12,8 @@ from linreg.solving.optimum import Optimum
 
 ONE_WAY = 0.7
 """An effect has a direction if its two ends are this share of its whole swing apart."""
-DEPENDS = 0.35
-"""An effect depends on a partner if elsewhere it is smaller by this share."""
+DEPENDS = 0.3
+"""An effect depends on a partner if its spread over the rows is this share of its average."""
 HARDLY = 0.15
 SPEAKS_FOR_ALL = 0.9
 """One of several inputs that are tied together does, if it explains this share of their effect."""
@@ -45,6 +45,12 @@ class Split(NamedTuple):
     there: Swing
     elsewhere: Swing
     share: float
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of the effect over all rows."""
+        variance = self.share * (1 - self.share)
+        return abs(self.there.change - self.elsewhere.change) * variance**0.5
 
 
 @dataclass(frozen=True)
@@ -171,7 +177,7 @@ def _driver(sweeper: Sweeper, sweep: Sweep, margin: Margin) -> Driver | None:
     ]
     swing = _swing(stops, sweep.predictions.mean(axis=1))
     if splits:
-        split, rows = max(splits, key=lambda pair: _difference(pair[0]))
+        split, rows = max(splits, key=lambda pair: pair[0].spread)
         there, elsewhere = rows / rows.sum(), ~rows / (~rows).sum()
         if is_clear(split.there, there) and is_clear(split.there, there - elsewhere):
             driver = Driver(stops, swing, split)
@@ -181,18 +187,16 @@ def _driver(sweeper: Sweeper, sweep: Sweep, margin: Margin) -> Driver | None:
 
 
 def _split(sweep: Sweep, partner: str, value: str, rows: Mask) -> Split | None:
-    if rows.all() or not rows.any():
+    """Between values that the input takes in these rows, which may be fewer than it has in all."""
+    stops = replace(sweep.stops, rows=np.where(rows, sweep.stops.rows, -1))
+    if rows.all() or (stops.rows < 0).all():
         return None
-    there = _swing(sweep.stops, sweep.predictions @ rows / rows.sum())
+    there = _swing(stops, sweep.predictions @ rows / rows.sum())
     elsewhere = there._replace(heights=sweep.predictions @ ~rows / (~rows).sum())
-    if not there.change or not -1 <= elsewhere.change / there.change < 1 - DEPENDS:
-        return None
-    return Split(partner, value, there, elsewhere, float(rows.mean()))
-
-
-def _difference(split: Split) -> float:
-    variance = split.share * (1 - split.share)
-    return abs(split.there.change - split.elsewhere.change) * variance**0.5
+    split = Split(partner, value, there, elsewhere, float(rows.mean()))
+    average = split.share * there.change + (1 - split.share) * elsewhere.change
+    strongest = abs(there.change) > abs(elsewhere.change) and (there.one_way or stops.labels)
+    return split if strongest and there.reach and split.spread > DEPENDS * abs(average) else None
 
 
 def _swing(stops: Stops, heights: Array) -> Swing:
@@ -200,7 +204,7 @@ def _swing(stops: Stops, heights: Array) -> Swing:
     order = np.argsort(heights, kind="stable")
     shares = stops.shares[order]
     tails = np.minimum.outer(np.cumsum(shares), np.cumsum(shares[::-1])[::-1])
-    reaches = np.minimum(tails / TAIL, 1)
+    reaches = np.minimum(tails / TAIL, 1) * np.outer(shares > 0, shares > 0)
     gains = (heights[order] - heights[order, None]) * reaches
     best = np.unravel_index(np.argmax(gains), gains.shape)
     lowest, highest = order[list(best)].tolist()

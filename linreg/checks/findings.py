@@ -124,9 +124,10 @@ def uneven_spread(optimum: Optimum, held_out: HeldOut) -> Iterator[Finding]:
     what = "the prediction" if name is None else f"“{name}”"
     yield Finding(
         "spread",
-        f"The spread is uneven: the typical miss is {size_of(target, spreads.min())} where {what} "
-        f"is {place(spreads.argmin())}, and {size_of(target, spreads.max())} where it is "
-        f"{place(spreads.argmax())}. The ranges allow for it.",
+        f"Some predictions are surer than others. The typical miss is "
+        f"{size_of(target, spreads.min())} where {what} is {place(spreads.argmin())}, and "
+        f"{size_of(target, spreads.max())} where it is {place(spreads.argmax())}. "
+        "The ranges allow for it.",
         _logarithm(target, spec),
     )
 
@@ -178,7 +179,7 @@ def collinearity(optimum: Optimum) -> Iterator[Finding]:
         "collinear",
         f"“{name}” moves together with other inputs, most of all “{owners[np.argmax(likeness)]}”, "
         f"which makes the range of its effect {words.number(np.sqrt(factors[j]), 2)} times as "
-        "wide. Predictions hold, but the separate effects do not.",
+        "wide. Trust the predictions, but not how the credit is split between these inputs.",
         (Fix(f"Drop “{name}”", optimum.spec.without(name)),),
     )
 
@@ -190,9 +191,8 @@ def few_rows(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
         return
     text = (
         f"{optimum.problem.rows} rows are few for {words.count(size, 'coefficient')}: "
-        "the typical miss is "
-        f"{size_of(target, training)} on the rows fitted, but {size_of(target, fit.error)} on a "
-        "row held out."
+        f"the model typically misses by {size_of(target, training)} on the rows it learned from, "
+        f"but by {size_of(target, fit.error)} on a row it has not seen."
     )
     if design.powers:
         lower = max(map(max, design.powers.values())) // 2

@@ -58,7 +58,7 @@ def _tried(
         price = "The fix leaves the miss on unseen rows as it is."
     if (far := resisted(after.optimum, after.sample)).any():
         near, _ = after.without(far, after.optimum.exact.theta)
-        price += f" Far rows aside, it is then {show(near)}."
+        price += f" Leaving aside the rows far from the rest, it is {show(near)}."
     return after.miss, Offer(fix.label, fix.spec, price)
 
 

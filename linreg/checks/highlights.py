@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from linreg.base import words
-from linreg.checks.drivers import HARDLY, Driver, Swing
+from linreg.base.values import Array
+from linreg.checks.drivers import HARDLY, Driver, Split, Swing
 from linreg.checks.effects import step_of
 from linreg.checks.sweeps import Stops
 from linreg.terms.design import Design
@@ -13,6 +14,7 @@ from linreg.terms.variables import Variable
 
 MOST_HIGHLIGHTS = 3
 MOST_CHARTED = 5
+MOST_NAMED, MOST_LISTED = 3, 100
 STRAIGHT = 0.08
 """A curve counts as a line if it strays from one by less than this share of its rise."""
 SUDDEN = 0.25
@@ -20,35 +22,36 @@ SUDDEN = 0.25
 
 
 def highlights(design: Design, drivers: Sequence[Driver]) -> list[str]:
-    """A finding for each of the strongest. Of a pair, a number or the weaker one tells of both."""
-    strongest, found = drivers[:MOST_HIGHLIGHTS], {}
-    pairs: list[set[str]] = []
-    for at in sorted(range(len(strongest)), key=lambda i: (bool(strongest[i].stops.labels), -i)):
-        driver = strongest[at]
-        stops, split = driver.stops, driver.split
-        if not split or ({driver.name, split.partner} in pairs and not driver.crosses):
-            text = _clause(design, stops, driver.swing, alone=True)
-            found[at] = f"{text[0].upper()}{text[1:]}."
-            continue
-        pairs.append({driver.name, split.partner})
-        elsewhere = "Elsewhere it hardly matters."
-        if abs(split.elsewhere.change) > HARDLY * abs(split.there.change):
-            size = _size(design, stops, split.elsewhere, _is_straight(design, stops, split.there))
-            elsewhere = f"Elsewhere, {size}."
-        clause = _clause(design, stops, split.there, alone=False)
-        where = f"Where {_named(split.partner)} is {words.clipped(split.value)}"
-        found[at] = f"{where}, {clause}. {elsewhere}"
-    return [found[at] for at in sorted(found)]
+    """A finding for each of the strongest. To stay short, one says where its effect lies."""
+    strongest = drivers[:MOST_HIGHLIGHTS]
+    merits = {
+        at: (not d.stops.labels, _is_straight(design, d.stops, d.split.there), d.split.spread)
+        for at, d in enumerate(strongest)
+        if d.split
+    }
+    chosen = max(merits, key=merits.__getitem__, default=None)
+    return [
+        _where(design, driver.stops, driver.split)
+        if driver.split and (at == chosen or driver.crosses)
+        else _everywhere(design, driver)
+        for at, driver in enumerate(strongest)
+    ]
 
 
-def the_rest(design: Design, drivers: Sequence[Driver]) -> str:
+def the_rest(design: Design, drivers: Sequence[Driver], brief: bool = True) -> str:
     """One line for the drivers beyond the chart, and for the inputs that are none."""
+
+    def listed(names: list[str]) -> str:
+        if brief and len(names) > MOST_NAMED:
+            return words.count(len(names), "input")
+        return words.listing([_named(name) for name in names], MOST_LISTED)
+
     clear = {name for driver in drivers for name in (driver.stops.variable.name, *driver.tied)}
     parts = []
     if smaller := [driver.name for driver in drivers[MOST_CHARTED:]]:
-        parts.append(f"Smaller effects: {_few(smaller)}.")
+        parts.append(f"Smaller effects: {listed(smaller)}.")
     if unclear := [name for name in design.inputs if name not in clear]:
-        parts.append(f"No clear effect: {_few(unclear)}.")
+        parts.append(f"No clear effect: {listed(unclear)}.")
     return " ".join(parts)
 
 
@@ -61,10 +64,18 @@ def _rounded(target: Variable, size: float) -> str:
     return target.show(size if target.style.time else float(f"{size:.3g}"), 3)
 
 
-def _few(names: list[str]) -> str:
-    if len(names) > MOST_HIGHLIGHTS:
-        return words.count(len(names), "input")
-    return words.listing([_named(name) for name in names])
+def _everywhere(design: Design, driver: Driver) -> str:
+    text = _clause(design, driver.stops, driver.swing, alone=True)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _where(design: Design, stops: Stops, split: Split) -> str:
+    elsewhere = "Elsewhere it hardly matters."
+    if abs(split.elsewhere.change) > HARDLY * abs(split.there.change):
+        per_step = _is_straight(design, stops, split.there)
+        elsewhere = f"Elsewhere, {_size(design, stops, split.elsewhere, per_step)}."
+    clause = _clause(design, stops, split.there, alone=False)
+    return f"Where {_named(split.partner)} is {words.clipped(split.value)}, {clause}. {elsewhere}"
 
 
 def _named(name: str) -> str:
@@ -112,7 +123,7 @@ def _in_percent(design: Design) -> bool:
     return design.target.log and not design.searched
 
 
-def _scaled(design: Design, swing: Swing) -> np.ndarray:
+def _scaled(design: Design, swing: Swing) -> Array:
     return np.log(np.maximum(swing.heights, 1e-300)) if _in_percent(design) else swing.heights
 
 

@@ -43,7 +43,7 @@ def curvature(optimum: Optimum, fit: SampleFit, dependence: Dependence | None) -
         name, power = best
         yield Finding(
             "curve",
-            f"The effect of “{name}” bends in a way that the model misses.",
+            f"The effect of “{name}” follows a curve, which the model misses.",
             (
                 Fix(
                     f"Give “{name}” degree {power}",

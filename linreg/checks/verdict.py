@@ -65,7 +65,7 @@ def verdict(
         near, of_mean = held_out.without(far, theta)
         which = words.rows(held_out.sample.block.index[far].tolist(), 3)
         sentences.append(
-            f"The Huber loss gives little say to {which}, far from the rest. On the others the "
+            f"The Huber loss all but ignores {which}, far from the rest. On the others the "
             f"miss is {target.show(near, 3)}, against {target.show(of_mean, 3)} for their average."
         )
         if of_mean > near:
@@ -75,12 +75,13 @@ def verdict(
     if stopped:
         caveats.insert(0, "stopped short of the best fit")
         sentences.append(
-            f"The exact fit misses by {target.show(held_out.miss, 3)}, and the rest describes that."
+            f"The exact fit misses by {target.show(held_out.miss, 3)}, and the effects and "
+            "warnings are for that fit."
         )
     if not dependence and held_out.error > 1.5 * (fitted := float(np.sqrt(2 * optimum.exact.cost))):
         sentences.append(
-            f"On the rows it was fitted to it misses by only {size_of(target, fitted)}, "
-            "which is a sign of overfitting."
+            f"On the rows it learned from it misses by only {size_of(target, fitted)}, "
+            "so it has partly learned their quirks (overfitting)."
         )
     if optimum.spec.exclude:
         sentences.append(f"That is with {words.count(len(optimum.spec.exclude), 'row')} left out.")

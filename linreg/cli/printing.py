@@ -64,7 +64,7 @@ def print_check(check: Check) -> None:
     headline, text = check.verdict
     console.print(safe(headline), style="bold")
     console.print(safe(text))
-    rest = the_rest(check.optimum.design, check.drivers)
+    rest = the_rest(check.optimum.design, check.drivers, brief=False)
     _print_list(console, "What matters most", filter(None, [*check.highlights, rest]))
     _print_drivers(console, check)
     _print_list(console, "Warnings", map(_with_offers, check.findings))

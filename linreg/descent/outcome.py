@@ -15,16 +15,16 @@ def outcome(run: Run) -> tuple[str, str]:
         return f"Diverged after {work(run)}.", _why_diverged(run)
     target = run.problem.design.target
     error = size_of(target, run.error(run.points[-1]), 4)
-    misses = f"On the rows it was fitted to, it misses “{target.name}” by {error}"
+    misses = f"On the rows it learned from, it typically misses “{target.name}” by {error}"
     if run.status == "exact":
         better = "do better" if run.least_squares else "have a lower cost"
         return "Solved exactly, in one step.", f"{misses}, and no other coefficients {better}."
     if run.status == "converged":
         return _converged(run, misses)
-    cause = " It reached the cap on work." if run.capped else ""
+    cause = " It reached the limit on automatic steps." if run.capped else ""
     stopped = "You stopped it short" if run.stopped_by_user else "Stopped short"
     if run.best_point is None:
-        against = "and that could not be shown to be the best"
+        against = "and a better fit may exist"
         if run.lowest_cost is not None:
             against = f"against {miss(target, run.lowest_cost)} at best"
         return f"{stopped} after {work(run)}.", (
@@ -62,8 +62,8 @@ def _converged(run: Run, misses: str) -> tuple[str, str]:
         )
     if run.objective.criterion.loss == "huber" and (run.gap or 0) > nearness(run.problem):
         return f"Converged after {after}.", (
-            f"{misses}. Huber's cost has a flat floor here, so several fits are equally good, and "
-            f"this is another one than the exact method's. {_gap(run)}{went_on}"
+            f"{misses}. Under the Huber loss several fits are equally good here, and descent "
+            f"found a different one from the exact method. {_gap(run)}{went_on}"
         )
     return f"Converged after {after}.", f"{misses}, the same as the exact answer's.{went_on}"
 
@@ -101,11 +101,11 @@ def _advice(run: Run) -> str:
         if settings.learning_rate > limit:
             return "The rate is above the stable limit, so with more epochs it would diverge."
     if not settings.scale:
-        return "Scaling gets there sooner."
+        return "Scaling the inputs gets there sooner."
     if settings.learning_rate is None:
         return "The normal equation gets there at once." if run.capped else "Allow it more epochs."
     if settings.stochastic and not settings.decay:
-        return "At a constant rate the jitter never settles; the automatic rate gets there."
+        return "At a constant rate the steps never stop jittering; the automatic rate gets there."
     if run.limit_is_exact and not settings.decay:
         return "More epochs or the automatic rate would get there."
     return "The automatic rate would get there."

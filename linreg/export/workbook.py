@@ -60,7 +60,9 @@ def _summary(book: Workbook, model: Model, check: Check | None, cover: Cover) ->
     sheet.set_column(0, 0, 100)
     heading = book.add_format({"bold": True, "font_size": 13})
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
-    drivers = [*check.highlights, the_rest(model.design, check.drivers)] if check else []
+    drivers = (
+        [*check.highlights, the_rest(model.design, check.drivers, brief=False)] if check else []
+    )
     sections = [
         (cover.heading(model), [cover.byline(model), *cover.conclusion.splitlines()]),
         ("How far to trust it", check.verdict_on(model) if check else []),

@@ -31,7 +31,7 @@ def residuals(check: Check, rows: pd.DataFrame, against: str | None) -> Figure:
     design = check.problem.design
     if against is None:
         variable, x = design.target, design.target.restore(rows["fitted"].to_numpy())
-        xaxis = theme.variable_axis(variable, f"fitted {variable.name}")
+        xaxis = theme.variable_axis(variable, f"predicted {variable.name}")
     else:
         variable = design.inputs[against]
         x = theme.jittered(variable, check.problem.take(rows["position"]).values[against])
@@ -91,7 +91,7 @@ def importance(check: Check, most: int = 15) -> Figure:
         "tickvals": list(range(len(changes))),
         "ticktext": [theme.text(n, 28) for n in changes.index],
     }
-    title = f"rise in the miss on {check.problem.design.target.label} without it"
+    title = f"how much more it would miss {check.problem.design.target.label} without the input"
     return theme.figure(
         [trace], xaxis=theme.axis(title), yaxis=names | {"showgrid": False, "zeroline": False}
     )
@@ -110,7 +110,7 @@ def degrees(check: Check) -> Figure:
             hoverinfo="x+y",
         )
         for column, name, colour in [
-            ("training", "rows it was fitted on", theme.GREY),
+            ("training", "rows it learned from", theme.GREY),
             ("held_out", "unseen rows", theme.BLUE),
         ]
     ]

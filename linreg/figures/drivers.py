@@ -17,7 +17,8 @@ def drivers_chart(target: Variable, drivers: Sequence[Driver]) -> str:
         return ""
     longest = max(driver.size for driver in drivers)
     rows = "".join(_row(target, driver, longest) for driver in drivers)
-    caption = escape(f"Change in {words.clipped(target.name)}, from each input's low to high")
+    name = escape(words.clipped(target.name))
+    caption = f"Change in {name} <small>from each input's low to high, all else equal</small>"
     return f'<table class="linreg-drivers"><caption>{caption}</caption>{rows}</table>'
 
 

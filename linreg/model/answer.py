@@ -62,10 +62,8 @@ class Answer:
     def caveat(self) -> str:
         """Where the ranges come from, unless it is the textbook and rightly so."""
         errors = self.model.errors
-        if errors and errors.learnt and errors.fault:
-            return f"The errors are {errors.fault}, so the range follows those of held-out rows."
-        if errors and not self.model.spec.least_squares:
-            return "The range comes from the errors on held-out rows."
+        if errors and ((errors.learnt and errors.fault) or not self.model.spec.least_squares):
+            return "The range is based on how far the model missed rows it had not seen."
         return CLASSICAL if errors and not errors.learnt else ""
 
     @property
@@ -87,18 +85,20 @@ class Answer:
     def chance(self, value: float) -> Chance:
         target, errors = self.model.design.target, self.model.errors
         if errors is None:
-            return Chance(None, "This fit has no measure of its errors.")
+            return Chance(None, "It is not known how far this model misses.")
         if errors.highest_leverage is None:
             return Chance(None, "The errors of this fit were not checked; fit it with check=True.")
         if value <= 0 <= target.low:
             return Chance(None, f"“{target.name}” is never negative in the data.")
         if errors.fault and not (errors.learnt or errors.bands):
-            return Chance(None, f"The errors are {errors.fault}. Fit again for a chance.")
+            return Chance(None, f"The misses are {errors.fault}. Refit the model to work it out.")
         at = Position(self.fitted, self.leverage, self.case)
         above = float(errors.chance_above(at, target.transform(np.array(value))))
         if errors.fault:
-            return Chance(above, f"The errors are {errors.fault}, so this counts held-out errors.")
-        return Chance(above, "The errors are even and bell-shaped, as far as the checks can see.")
+            return Chance(
+                above, f"From the model's misses on unseen rows, which are {errors.fault}."
+            )
+        return Chance(above, "From a bell curve, which suits the model's misses.")
 
     @property
     def fitted(self) -> float:
@@ -127,10 +127,10 @@ def which_fit(model: FittedModel) -> str:
     text += ", converged." if model.status == "converged" else "."
     if model.design.filter:
         text += f" {model.design.filter.sentence}"
-    if model.solution and model.status != "exact":
-        text += " Ranges and chances belong to the exact fit."
+    if model.solution and model.status == "stopped":
+        text += " Ranges and chances are worked out as if training had finished."
     if model.design.target.log and not model.design.searched:
-        text += " The target is logged, so a prediction is the median of such cases."
+        text += " Half of such cases come out above a prediction, and half below."
     return text
 
 

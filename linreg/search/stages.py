@@ -31,12 +31,6 @@ FAVOUR_ROOT = 0.4
 """The root is the safest form, so another must beat it by this share over √rows."""
 
 Verdict = Literal["better", "line", "no skill"]
-VERDICTS: dict[Verdict, str] = {
-    "better": "",
-    "line": "The search found nothing that beats the straight line.",
-    "no skill": "The search found nothing that predicts better than guessing the average, so it "
-    "shrinks the straight line towards that.",
-}
 
 
 @dataclass(frozen=True)
@@ -63,14 +57,24 @@ def improved(problem: Problem, steps: Iterator[Step]) -> Optimum:
     (last,) = deque(steps, maxlen=1)
     assert last.spec
     found = prepare(problem.source, last.spec, executor=problem.selection.executor)
-    notes = dict.fromkeys([*problem.notes, *found.notes, VERDICTS[last.verdict]])
-    if wild := sorted(set(last.spec.exclude) - set(problem.spec.exclude)):
-        notes[f"The search leaves out {words.rows(wild)}, for a date far from all the rest."] = None
-    if forms := [f for f in problem.spec.forms() if f not in problem.spec.straight().forms()]:
-        notes[f"The search starts afresh, so the model does not keep {words.listing(forms)}."] = (
-            None
+    notes = [*problem.notes, *found.notes, *search_notes(problem.spec, last)]
+    return solve(replace(found, notes=tuple(dict.fromkeys(notes))))
+
+
+def search_notes(before: Spec, last: Step) -> Iterator[str]:
+    """What the user should know of the model that a search ends with."""
+    assert last.spec
+    if last.verdict == "line":
+        yield "The search found nothing that beats the straight line."
+    if last.verdict == "no skill":
+        yield (
+            "The search found nothing that predicts better than guessing the average, so it "
+            "shrinks the straight line towards that."
         )
-    return solve(replace(found, notes=tuple(filter(None, notes))))
+    if wild := sorted(set(last.spec.exclude) - set(before.exclude)):
+        yield f"The search leaves out {words.rows(wild)}, for a date far from all the rest."
+    if forms := [form for form in before.forms() if form not in before.straight().forms()]:
+        yield f"The search starts afresh, so the model does not keep {words.listing(forms)}."
 
 
 class _Search:

@@ -7,11 +7,10 @@ from threading import Event, Thread
 from linreg.base import words
 from linreg.checks import Check
 from linreg.reading import Table
-from linreg.search import Step, search
-from linreg.search.stages import Verdict
-from linreg.solving.optimum import solve
-from linreg.solving.preparation import prepare
+from linreg.search import Step, improved, search
+from linreg.search.stages import Verdict, search_notes
 from linreg.solving.problem import Problem
+from linreg.terms.spec import Spec
 
 LEAST_GAIN = 0.01
 QUICK_CELLS, QUICK_INPUTS, QUICK_LEVELS = 30_000, 20, 100
@@ -64,6 +63,10 @@ class Improvement:
         assert self._found
         return self._found
 
+    def notes(self, present: Spec) -> list[str]:
+        """What would change besides the terms, if it took the place of the present model."""
+        return list(search_notes(present, self.steps[-1]))
+
     def judged(self, present: Check | None) -> tuple[bool, str]:
         """Whether to offer what was found in place of the present model, and the words for it."""
         found, verdict = self.found, self.steps[-1].verdict
@@ -90,8 +93,7 @@ class Improvement:
                     if self._stop.is_set():
                         return
                     self.steps.append(step)
-            assert step.spec
-            found = Check(solve(prepare(problem.source, step.spec)), seed=seed)
+            found = Check(improved(problem, iter(self.steps)), seed=seed)
             _ = found.held_out.miss  # Worked out here, so that no page waits for it.
             self._found = found
         except Exception as error:

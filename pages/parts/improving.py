@@ -105,7 +105,7 @@ def _before_and_after(desk: Desk, improvement: Improvement) -> None:
 
     def accept() -> None:
         desk.refit(found.problem.spec)
-        desk.notices.append("The better model is in use. Undo brings your earlier one back.")
+        desk.notices.append("The better model is in use. Undo reverts it.")
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(markdown(text), anchor=False)
@@ -129,6 +129,8 @@ def _before_and_after(desk: Desk, improvement: Improvement) -> None:
             "The two misses are measured on different rows: the new model fills gaps, "
             "and so keeps the rows that yours leaves out."
         )
+    for note in improvement.notes(desk.problem.spec):
+        st.caption(markdown(note))
     if (searched := found.problem.spec.searched) and searched.suspects:
         for finding in found.diagnoses[:1]:
             st.warning(markdown(finding.text))

@@ -43,7 +43,16 @@ def test_from_upload_through_two_scenarios_to_the_report_offline(visit, shops, t
     answer = page.get_by_test_id("stMetricValue").first.inner_text()
     saved = download(page, "Save the model", tmp_path / "model.json")
     assert [case["size"] for case in linreg.load(saved).scenarios.values()] == [60, 333]
+    page.get_by_role("button", name="Title and conclusion").click()
+    page.get_by_label("Conclusion", exact=True).fill("Build larger shops.")
+    settle(page)
+    page.keyboard.press("Escape")
+    settle(page)
     report = visit(download(page, "Report (HTML)", tmp_path / "report.html").as_uri(), offline=True)
+    for text in ("Build larger shops.", "Each extra size goes with", "Large"):
+        expect(
+            report.locator("#first-page").get_by_text(text, exact=text == "Large")
+        ).to_be_in_viewport()
     expect(report.get_by_role("columnheader", name="Large")).to_be_visible()
     report.get_by_label("size", exact=True).fill("333")
     assert f"{float(report.locator('#prediction').get_attribute('data-value')):,.1f}" == answer

@@ -67,6 +67,15 @@ def test_an_effect_that_cancels_on_average_is_still_a_driver(table):
     assert check.highlights[0].endswith("about 3 more y. Elsewhere, about 1 less.")
 
 
+def test_an_effect_within_a_group_is_told_over_the_values_that_the_group_has(table):
+    member = table.member == "yes"
+    table = table.assign(a=table.a.where(~member, 50 + table.a / 2))
+    y = table.a**2 / 100 + 20 * member * (table.a - 75)
+    check = checked(table, y, ["a", "member"], degree=2, interactions=[("a", "member")])
+    (driver,) = (driver for driver in check.drivers if driver.name == "a")
+    assert driver.stops.values[driver.split.there.start] == pytest.approx(55, abs=3)
+
+
 def test_a_peak_has_no_direction(table):
     check = checked(table, -((table.a - 45) ** 2), ["a"], degree=2)
     assert check.drivers[0].direction == 0

@@ -55,6 +55,11 @@ def test_a_file_made_now_opens_whole():
     assert_whole(open_project(project_file(PROJECT), "p"))
 
 
+def test_a_reports_title_and_conclusion_are_kept():
+    typed = replace(PROJECT.what_if, titles={"y": "Sales"}, conclusions={"y": "Build more."})
+    assert open_project(project_file(replace(PROJECT, what_if=typed)), "p").what_if == typed
+
+
 def changed(**keys):
     with (
         zipfile.ZipFile(io.BytesIO(project_file(PROJECT))) as old,
