@@ -90,11 +90,15 @@ def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]
         j = int(np.argmax(shifts))
         # Among a searched model's many small terms, some row always moves one.
         if (shifts[j] > 1 and not design.searched) or solution.residual_error > 1.25 * error:
+            does = (
+                f"alone moves the effect of “{design.kept[j].name}” from "
+                f"{words.number(estimates[j] - moves[j])} to {words.number(estimates[j])}"
+            )
+            if design.searched:  # Its coefficients mean little one by one.
+                does = "lies far from the rest, and pulls the fit towards it"
             found[int(row)] = Finding(
                 "row",
-                f"Row {row} (“{target.name}” {target.show(block.values[target.name][at])}) alone "
-                f"moves the effect of “{design.kept[j].name}” from "
-                f"{words.number(estimates[j] - moves[j])} to {words.number(estimates[j])}.",
+                f"Row {row} (“{target.name}” {target.show(block.values[target.name][at])}) {does}.",
                 (
                     Fix(f"Leave out row {row}", replace(spec, exclude=(*spec.exclude, int(row)))),
                     *resist,
