@@ -134,7 +134,7 @@ class Sweeper:
         """The rows where an effect may be another: a partner, what it is there, and which rows."""
         for stops in filter(None, map(self.stops.get, sweep.partners)):
             if stops.labels:
-                for at in np.flatnonzero(stops.shares >= TAIL / 2):
+                for at in np.flatnonzero(stops.shares >= TAIL / 2).tolist():
                     yield stops.name, stops.labels[at], stops.rows == at
                 continue
             at = int(np.argmin(np.abs(np.cumsum(stops.shares)[:-1] - 0.5)))

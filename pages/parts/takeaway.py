@@ -60,7 +60,7 @@ def _cover(model: Model, source: str) -> Cover:
 
     def box(label: str, field: str, hint: str) -> str:
         def keep(text: str) -> None:
-            texts = {**getattr(desk.what_if, field), model.target: text}
+            texts: Any = {**getattr(desk.what_if, field), model.target: text}
             desk.what_if = replace(desk.what_if, **{field: texts})
 
         typed: str = getattr(desk.what_if, field).get(model.target, "")

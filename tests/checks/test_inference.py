@@ -101,7 +101,7 @@ def test_the_full_house_table_explains_what_is_undefined(shared):
     assert found["terms"]["LotArea"]["p"] < 1e-6
     notes = " ".join(found["notes"])
     assert all(
-        part in notes for part in ("set aside as redundant", "Leverage is 1", "unseen in a fold")
+        part in notes for part in ("set aside as redundant", "Leverage is 1", "never learned")
     )
 
 

@@ -58,7 +58,8 @@ def test_the_offer_carries_its_price_and_is_one_step_to_undo(app, page):
     assert after < 0.4 * before
     assert f"A better model misses by {1 - after / before:.0%} less." in offer
     assert shown == [f"{before:,.0f}", "600", "3", f"{after:,.0f}", "600", "3"]
-    assert "bmi, by smoker" in texts(app.markdown)
+    app.session_state["check tab"] = "Effects"
+    assert "bmi, by smoker" in texts(run(app).markdown)
     assert desk(click(app, "Undo")).problem.spec == line
 
 
