@@ -76,4 +76,5 @@ def make_model(
         known_errors=errors,
         strength=optimum.criterion.strength,
         threshold=optimum.criterion.threshold,
+        whole=problem.whole_inputs,
     )

@@ -49,6 +49,8 @@ class FittedModel:
     """The penalty's λ, as given or as chosen."""
     threshold: float | None = None
     """Of the Huber loss, on the fitted scale."""
+    whole: tuple[str, ...] = ()
+    """The inputs that take only whole numbers."""
 
     @cached_property
     def errors(self) -> Errors | None:

@@ -61,6 +61,7 @@ def dumps(model: FittedModel) -> bytes:
         filtered_by=msgspec.convert(
             list(design.filter.columns.values()), tuple[SavedColumn, ...], from_attributes=True
         ),
+        whole=model.whole,
     )
     entries = (
         b' "%b": %b' % (key.encode(), msgspec.json.format(encode(value), indent=0))
@@ -138,6 +139,7 @@ def _model(saved: SavedModel) -> FittedModel:
         else None,
         scenarios=saved.scenarios,
         reading=ReadOptions(**saved.reading),
+        whole=saved.whole,
         strength=fit.strength,
         threshold=fit.threshold,
     )

@@ -154,3 +154,4 @@ class SavedModel(Struct):
     error_shape: SavedBands | None = None
     filtered_by: tuple[SavedColumn, ...] = ()
     """The columns that the spec's `only` names."""
+    whole: tuple[str, ...] = ()

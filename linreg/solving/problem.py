@@ -117,6 +117,16 @@ class Problem:
         names = (f.input for j in self.strongest_terms for f in self.design.kept[j].factors)
         return [self.design.inputs[name] for name in dict.fromkeys(names)]
 
+    @cached_property
+    def whole_inputs(self) -> tuple[str, ...]:
+        """Those whose ends are whole numbers, as are all their values in the first block."""
+        numbers = (v for v in self.design.active_inputs if v.kind == "number" and not v.style.time)
+        likely = [v for v in numbers if not (v.low % 1 or v.high % 1 or v.style.percent)]
+        rows = next(self.blocks()).values if likely else {}
+        return tuple(
+            v.name for v in likely if (((x := rows[v.name]) == x.round()) | (x == v.fill)).all()
+        )
+
     def draw(self, size: int) -> Block:
         """A seeded sample of the rows used, or all of them if they are no more than `size`."""
         size = min(self.rows, size)
