@@ -11,9 +11,12 @@ from linreg.descent.settings import METHODS
 from linreg.model.fitted import FittedModel
 from linreg.model.prediction import beyond, estimate, exact_on_fitted_scale, limits
 from linreg.model.ranges import CLASSICAL, Position
+from linreg.terms.design import Design
+from linreg.terms.variables import Variable
 
 Case = Mapping[str, float]
 """Each input as a plain number, as `Variable.encode` makes them."""
+UNUSUAL = "Each value is ordinary, but no row of the data combines them like this."
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,12 @@ class Answer:
         *distances, unusual = beyond(self.model, self.case, self.leverage)
         design = self.model.design
         found = [
-            f"“{v.name}” is {v.show(self.case[v.name])}, "
-            + ("and the model holds it within " if v.name in design.held else "outside the data's ")
-            + f"{v.span(*limits(design, v))}."
+            f"“{v.name}” is {v.show(self.case[v.name])}, {where_beyond(design, v)}"
             for v, distance in zip(design.active_inputs, distances, strict=True)
             if distance > 0
         ]
         if not found and unusual > 0:
-            return ["Each value is ordinary, but no row of the data combines them like this."]
+            return [UNUSUAL]
         return found
 
     def chance(self, value: float) -> Chance:
@@ -111,6 +112,13 @@ def answer(
 ) -> Answer:
     found = estimate(model, _as_rows(case), level)
     return Answer(model, case, level, goal, **{name: float(v[0]) for name, v in found.items()})
+
+
+def where_beyond(design: Design, variable: Variable) -> str:
+    """How a sentence about a value past an input's limits ends."""
+    held = variable.name in design.held
+    start = "and the model holds it within" if held else "outside the data's"
+    return f"{start} {variable.span(*limits(design, variable))}."
 
 
 def _as_rows(case: Case) -> Values:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.files import replacing
 from linreg.model.fitted import FittedModel
+from linreg.model.planning import Plan, best_plan, plain_case
 from linreg.model.prediction import NUMBERS, columns_like, outside, outside_filter, score
 from linreg.model.saving import dumps, loads
 from linreg.reading import read_for_scoring
@@ -34,6 +35,27 @@ class Model(FittedModel):
     ) -> pd.DataFrame:
         """All that is known of each row; docs/reference.md lists the columns."""
         return self._scored(rows, level, NUMBERS)
+
+    def best_plan(
+        self,
+        move: Mapping[str, Any] | Iterable[str] | None = None,
+        *,
+        lowest: bool = False,
+        total: float | None = None,
+        case: Mapping[str, Any] | None = None,
+        level: float = 0.95,
+    ) -> Plan:
+        """The inputs that give the highest prediction, or the `lowest`.
+
+        `move` names those that may change, by default all. As a mapping it gives each its limits,
+        (low, high) or a list of levels, where None is the data's. The numeric ones add up to any
+        `total`. The rest stay as in `case`, or typical. A warning says if the plan leaves the data.
+        """
+        present = plain_case(self, case or {})
+        plan = best_plan(self, move, lowest=lowest, total=total, case=present, level=level)
+        if plan.outside:
+            warnings.warn(f"Take care with this plan: {' '.join(plan.outside)}", stacklevel=2)
+        return plan
 
     def save(self, path: str | Path) -> None:
         """Write the model as JSON, for `linreg.load`. A failure leaves an older file as it was."""

@@ -1,7 +1,8 @@
 """Questions about cases: what moves a prediction, how to reach a goal, and how scenarios differ."""
 
+from collections import Counter
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,53 @@ from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.values import Array, Values
 from linreg.model.answer import Case
-from linreg.model.model import Model
+from linreg.model.fitted import FittedModel
 from linreg.model.prediction import columns_like, estimate, exact_on_fitted_scale, outside, score
 from linreg.reading import read_for_scoring
 from linreg.terms.pieces import Ramp
 from linreg.terms.variables import Variable
 
+MINUTES = 24 * 60
 
-def typical_case(model: Model) -> dict[str, float]:
+
+def typical_case(model: FittedModel) -> dict[str, float]:
     """Each input at its mean, rounded as a person would, or at its commonest level."""
     return {v.name: rounded(v, v.typical) for v in model.design.active_inputs}
 
 
+def strongest_first(model: FittedModel) -> list[Variable]:
+    """The active inputs, by how much their terms make the prediction vary over the training rows.
+
+    That needs no rows: with RᵀR = XᵀX, the spread of Xw goes with ‖Rw‖, less the intercept's row.
+    """
+    design, first = model.design, int(model.design.intercept)
+    if model.solution is None:  # Too wide to have R, so each term counts by its swing.
+        ends = {v.name: np.array([v.low, v.high]) for v in design.active_inputs}
+        swings = np.abs(model.theta[first:]) * np.ptp(design.columns(ends), axis=1)
+        sizes = Counter[str]()
+        for term, swing in zip(design.kept, swings, strict=True):
+            sizes.update(dict.fromkeys(term.inputs, swing))
+        return sorted(design.active_inputs, key=lambda variable: -sizes[variable.name])
+    factor, theta = model.solution.factor, model.solution.theta[first:]
+    means = model.basis.origin[:-1] + (factor[0, 1:] / factor[0, 0] if first else 0)
+    alone = {t.factors[0]: j for j, t in enumerate(design.kept) if len(t.factors) == 1 and theta[j]}
+    weights = {variable.name: Counter[int]() for variable in design.active_inputs}
+    for j, term in enumerate(design.kept):
+        for name in term.inputs:
+            weights[name][j] += theta[j]
+        for own, other in permutations(term.factors, 2):
+            if own in alone and other in alone:  # Of a product a·b, only (a − ā)·b is a's doing.
+                weights[own.input][alone[other]] -= theta[j] * means[alone[own]]
+
+    def spread(variable: Variable) -> float:
+        own = weights[variable.name]
+        return float(np.linalg.norm(factor[first:, [first + j for j in own]] @ list(own.values())))
+
+    return sorted(design.active_inputs, key=spread, reverse=True)
+
+
 def vary(
-    model: Model, case: Case, name: str, values: Array, level: float = 0.95
+    model: FittedModel, case: Case, name: str, values: Array, level: float = 0.95
 ) -> dict[str, Array]:
     """The answers as one input takes each of the values and the others stay."""
     return estimate(model, _varied(case, name, values), level)
@@ -34,7 +68,7 @@ def _varied(case: Case, name: str, values: Array) -> Values:
     return {other: np.full(len(values), value) for other, value in case.items()} | {name: values}
 
 
-def waterfall(model: Model, case: Case) -> tuple[float, pd.Series]:
+def waterfall(model: FittedModel, case: Case) -> tuple[float, pd.Series]:
     """The typical case's prediction, and what each input adds as they change to `case` in turn."""
     typical = typical_case(model)
     stages = np.arange(len(typical) + 1)
@@ -43,7 +77,7 @@ def waterfall(model: Model, case: Case) -> tuple[float, pd.Series]:
     return float(totals[0]), pd.Series(np.diff(totals), index=list(typical))
 
 
-def goal_seek(model: Model, case: Case, name: str, goal: float) -> list[float]:
+def goal_seek(model: FittedModel, case: Case, name: str, goal: float) -> list[float]:
     """Every value of one input at which the exact prediction is `goal`, nearest to now first."""
     variable, target = model.design.inputs[name], model.design.target
     if variable.kind == "category":
@@ -88,7 +122,7 @@ def _crossings(
     return right[np.abs(excess(right)) <= 1e-9 * (size + np.abs(heights).max())]
 
 
-def compare(model: Model, level: float = 0.95) -> pd.DataFrame:
+def compare(model: FittedModel, level: float = 0.95) -> pd.DataFrame:
     """The model's scenarios with their answers, and each one's difference from the first."""
     table = scenario_table(model)
     (new,) = read_for_scoring(table, None, columns_like(model.design))
@@ -98,7 +132,7 @@ def compare(model: Model, level: float = 0.95) -> pd.DataFrame:
     return scored.assign(difference=difference, note=notes).set_axis(table.index)
 
 
-def scenario_table(model: Model) -> pd.DataFrame:
+def scenario_table(model: FittedModel) -> pd.DataFrame:
     """A row for each scenario. An input that one does not mention is at its typical value."""
     inputs = model.design.inputs
     typical = {name: inputs[name].plain(value) for name, value in typical_case(model).items()}
@@ -118,18 +152,24 @@ def step(variable: Variable) -> float:
     return max(words.power_of_ten(reach / 10), float(counted))
 
 
+def finest(variable: Variable, finer: int = 0) -> float:
+    """The smallest difference that a person would type, or with `finer` more digits."""
+    size = step(variable)
+    if variable.kind != "number":
+        return 1 / MINUTES if variable.timed else 1
+    if variable.style.time:
+        return 1 / MINUTES if size >= 1 / MINUTES and not finer else 1 / 86_400
+    whole = size >= 1 and not variable.low % 1 and not variable.high % 1
+    return max(size / 10, float(whole)) / 10**finer
+
+
 def rounded(variable: Variable, value: float, finer: int = 0) -> float:
     """A value as a person would type it, or with `finer` more digits."""
     if variable.kind == "category" or variable.low == variable.high:
         return value
-    if variable.kind == "date":
-        per_day = 24 * 60 if variable.timed else 1
-        return round(value * per_day) / per_day
-    size = step(variable)
-    if variable.style.time:
-        per_day = 24 * 60 if size >= 1 / (24 * 60) and not finer else 86_400
-        return round(value * per_day) / per_day or (value if variable.log else 0.0)
-    whole = size >= 1 and not variable.low % 1 and not variable.high % 1
-    digits = 1 - round(np.log10(size))
-    near = float(round(value, (min(digits, 0) if whole else digits) + finer))
+    unit = finest(variable, finer)
+    if variable.kind == "date" or variable.style.time:
+        near = round(value * round(1 / unit)) / round(1 / unit)
+    else:
+        near = float(round(value, -round(np.log10(unit))))
     return value if variable.log and near <= 0 else near

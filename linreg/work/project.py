@@ -48,6 +48,17 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Aim:
+    """What a best plan is asked for. Until `moving` is chosen, the page picks."""
+
+    lowest: bool = False
+    moving: tuple[str, ...] | None = None
+    limits: Mapping[str, tuple[Cell, ...]] = field(default_factory=dict)
+    """An input's two ends, or the levels that it may take."""
+    total: float | None = None
+
+
+@dataclass(frozen=True)
 class WhatIf:
     """What has been typed on the Predict page, in the user's own values."""
 
@@ -57,6 +68,7 @@ class WhatIf:
     titles: Mapping[str, str] = field(default_factory=dict)
     """Of the report, for each target; so are `conclusions`."""
     conclusions: Mapping[str, str] = field(default_factory=dict)
+    aim: Aim = field(default_factory=Aim)
 
 
 @dataclass(frozen=True)
@@ -92,6 +104,7 @@ class SavedProject(Struct):
     level: Annotated[float, Meta(gt=0, lt=1)]
     titles: dict[str, str] = {}
     conclusions: dict[str, str] = {}
+    aim: Aim = msgspec.field(default_factory=Aim)
     format: str = FORMAT
     version: int = VERSION
 
@@ -112,6 +125,7 @@ class SavedProject(Struct):
             level=what_if.level,
             titles=dict(what_if.titles),
             conclusions=dict(what_if.conclusions),
+            aim=what_if.aim,
         )
 
     def on(self, origin: Origin) -> Project:
@@ -124,7 +138,7 @@ class SavedProject(Struct):
             self.robust,
             self.scenarios,
             self.columns,
-            WhatIf(self.values, self.goals, self.level, self.titles, self.conclusions),
+            WhatIf(self.values, self.goals, self.level, self.titles, self.conclusions, self.aim),
         )
 
 

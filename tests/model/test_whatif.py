@@ -94,3 +94,18 @@ def test_scenarios_differ_from_the_first(shops):
     assert list(whatif.compare(model)["difference"]) == pytest.approx(
         [0, 50 * model.coefficients["size"]]
     )
+
+
+@pytest.mark.parametrize(
+    "options", [{"interactions": [("year", "small")]}, {"penalty": "lasso", "strength": 0.01}]
+)
+def test_inputs_rank_by_their_effect_over_the_rows_whatever_their_units(options):
+    random = np.random.default_rng(0)
+    year, small, large = random.normal(size=(3, 500))
+    rare = np.where(np.arange(500) < 3, "yes", "no")
+    y = 5 * large + 2 * small + year + 0.3 * year * small + 8 * (rare == "yes")
+    table = pd.DataFrame(
+        {"rare": rare, "year": 2000 + year, "small": small, "large": 1e3 * large, "y": y}
+    )
+    model = linreg.fit(table, check=False, **options)
+    assert [v.name for v in whatif.strongest_first(model)] == ["large", "small", "year", "rare"]
