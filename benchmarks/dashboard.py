@@ -28,7 +28,7 @@ LANDMARKS = {
     "Train": ".readout:not(.race) b",
 }
 NO_DRAWING = (
-    "class Idle { show() {} destroy() {} }; globalThis.linreg = { Player: Idle, Chart: Idle };"
+    "class Idle { show() {} destroy() {} };globalThis.linreg = new Proxy({}, { get: () => Idle });"
 )
 
 
@@ -66,6 +66,8 @@ def player() -> Iterator[Result]:
             page.wait_for_timeout(2000)
             dragged = _rate(*page.evaluate("probes.dragFrames(9)"))
             yield Result("Four views while the strength is dragged", dragged, target="50 a second")
+            page.context.close()
+            yield _dragged_profiles(_open(browser, address, "h1"))
 
 
 def big() -> Iterator[Result]:
@@ -150,6 +152,20 @@ def _frames(page: Page) -> tuple[float, int]:
     page.wait_for_timeout(2000)
     page.get_by_role("button", name="Restart").click()
     return page.evaluate("probes.playerFrames(9)")
+
+
+def _dragged_profiles(page: Page) -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "twenty.csv")
+        pl.from_pandas(table(10_000, 20)).write_csv(path, float_precision=6)
+        upload(page, path)
+    go(page, "Predict")
+    page.locator(".linreg-profile[aria-valuenow]").nth(19).wait_for()
+    page.wait_for_timeout(2000)
+    page.locator(".linreg-profile").first.hover()
+    page.mouse.down()
+    rate = f"{page.evaluate('probes.profileFrames(9)'):.0f} frames a second"
+    return Result("Twenty profiles and the answer during a drag", rate, target="50 a second")
 
 
 def _rate(rate: float, gaps: int) -> str:

@@ -37,6 +37,22 @@ globalThis.probes = {
     return probes.playerFrames(seconds).finally(() => (dragging = false));
   },
 
+  /** Frames a second in which every profile and the answer changed, while a held marker goes to and fro. */
+  async profileFrames(seconds) {
+    const profiles = [...document.querySelectorAll(".linreg-profile")];
+    const { left, width } = profiles[0].firstElementChild.getBoundingClientRect();
+    const shown = () => [...profiles.map((each) => each.querySelector(".marker").getAttribute("d")), textOf(".st-key-answer")];
+    let [moving, frame, before] = [0, 0, shown()];
+    const start = await nextFrame();
+    while ((await nextFrame()) - start < 1000 * seconds) {
+      const now = shown();
+      moving += now.every((each, i) => each !== before[i]);
+      before = now;
+      profiles[0].dispatchEvent(new PointerEvent("pointermove", { clientX: left + width * Math.abs((frame++ % 60) / 30 - 1) }));
+    }
+    return moving / seconds;
+  },
+
   /** The same for st.plotly_chart, where a frame is a step that the last chart came to show. */
   async plainFrames(seconds) {
     const steps = new Set();

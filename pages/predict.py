@@ -5,7 +5,7 @@ import streamlit as st
 from linreg import InputError
 from linreg.figures import profiles
 from linreg.model.answer import answer, percent, which_fit
-from parts import cases, display, state, takeaway
+from parts import cases, display, dragging, planning, state, takeaway
 from parts.widgets import control, markdown
 
 session = state.session()
@@ -35,28 +35,30 @@ with downloads:
 
 
 def show_answer() -> None:
-    stopped = model.status == "stopped" and model.solution is not None
-    first, *beside, second, third = st.columns([3, 2, 4, 3] if stopped else [3, 4, 3])
-    with first.container(key="answer"):
-        short = model.status == "stopped"
-        label = f"{'Stopped run' if short else 'Predicted'}{':' * short} {target.name}"
-        st.metric(markdown(label), markdown(target.show(found.prediction, found.digits)))
+    left, right = st.columns([7, 3])
+    short = model.status == "stopped"
+    first, *beside, last = left.columns([3, 2, 4] if short and model.solution else [3, 4])
+    label = f"Stopped run: {target.name}" if short else f"Predicted {target.name}"
+    prediction, exact = (
+        markdown(target.show(n, found.digits)) for n in (found.prediction, found.exact)
+    )
+    first.container(key="answer").metric(markdown(label), prediction)
     for column in beside:
-        column.metric("Exact fit", markdown(target.show(found.exact, found.digits)))
+        column.container(key="exact").metric("Exact fit", exact)
     if found.has_range:
-        second.metric(f"{level:.0%} range for one new case", markdown(found.range_text))
-        surer = f"The average of many such cases is surer: {found.mean_text}."
-        second.caption(
-            markdown(f"{surer} {found.caveat}" if model.spec.least_squares else found.caveat)
-        )
-        with third:
+        label, caveat = f"{level:.0%} range for one new case", markdown(found.caveat)
+        last.container(key="range").metric(label, markdown(found.range_text), help=caveat)
+        with right:
             show_chance()
-    else:
-        second.caption("This fit has no measure of its errors, so it gives no range.")
+    with left.container(key="remark"):
+        if doubts := found.doubts:
+            cases.warn(model, case, doubts)
+        else:
+            st.caption(markdown(dragging.remark(found).replace("{}", found.mean_text)))
 
 
 def show_chance() -> None:
-    place = st.container()
+    place = st.container(key="chance")
     form = " (%)" if target.style.percent else " (h:mm)" if target.style.time else ""
     hint, goal = f"Type a target to reach{form}", found.goal
     cases.goal_control(target, "Target to reach", placeholder=hint, label_visibility="collapsed")
@@ -73,10 +75,6 @@ def show_chance() -> None:
         place.metric(markdown(label), percent(share), help=markdown(chance.reason))
 
 
-def show_controls() -> None:
-    cases.controls(model, case, level, None if opened else session.desk.problem.sample)
-
-
 def show_why() -> None:
     st.caption("From the typical case to this one, changing one input at a time.")
     display.chart(profiles.waterfall(model, case), "waterfall", "What each input adds", 400)
@@ -84,15 +82,13 @@ def show_why() -> None:
 
 source = f"The saved model {session.opened_name}" if opened else session.desk.origin.name
 st.caption(markdown(f"{source} · {which_fit(model)}"))
-show_answer()
-with st.container():
-    if doubts := found.doubts:
-        headline = cases.HELD if cases.is_held(model, case) else "This case lies outside the data."
-        st.warning(f"**{headline}** " + markdown(" ".join(doubts)))
+with st.container(key="outcome"):
+    show_answer()
 sections = {
-    "What if": show_controls,
+    "What if": lambda: dragging.show(model, found, None if opened else session.desk.problem.sample),
     "Why": show_why,
     "Reach a goal": lambda: cases.goal_seek(model, case),
+    "Best plan": lambda: planning.show(model, case, level),
     "Scenarios": lambda: cases.scenarios(model, case, level),
     "Score a file": lambda: takeaway.score(model, level, None if opened else session.desk),
 }

@@ -1,4 +1,4 @@
-"""A model as plain arithmetic, for the report's script and the workbook's formulas to follow."""
+"""A model as plain arithmetic, for the browser and the workbook's formulas to follow."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +31,8 @@ class Recipe:
     """For each input, and last for their combination: 1 if it lies outside the data."""
 
 
-def recipe(answer: Answer) -> Recipe:
+def recipe(answer: Answer, average: bool = False) -> Recipe:
+    """With `average`, its results include the range for the average of such cases."""
     model = answer.model
     design, solution, origin = model.design, model.solution, model.basis.origin.tolist()
     if solution is None or len(design.kept) > MAX_TERMS:
@@ -43,7 +44,8 @@ def recipe(answer: Answer) -> Recipe:
     results = {"predicted": restore(fitted), "exactly": restore(exact)}
     at = Position(exact, leverage, values)
     if answer.has_range:
-        results |= {n: end for n, end in ranges(model, at, answer.level).items() if "mean" not in n}
+        ends = ranges(model, at, answer.level)
+        results |= {name: end for name, end in ends.items() if average or "mean" not in name}
     if model.errors and answer.goal is not None and answer.chance(answer.goal).above is not None:
         results["chance"] = model.errors.chance_above(at, design.target.scaled(Expression("goal")))
     return Recipe(

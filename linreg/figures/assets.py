@@ -11,7 +11,15 @@ _OWN = files("linreg.figures")
 def script(plotly: bool = True) -> str:
     """plotly.js from the installed package, if it is wanted, and then our scripts in one scope."""
     library = files("plotly") / "package_data" / "plotly.min.js"
-    names = ("evaluator.js", "projection.js", "chart.js", "view.js", "player.js", "slider.js")
+    names = (
+        "evaluator.js",
+        "projection.js",
+        "chart.js",
+        "view.js",
+        "player.js",
+        "slider.js",
+        "profiles.js",
+    )
     own = "\n".join((_OWN / name).read_text("utf-8") for name in names)
     scope = '"use strict";\nconst linreg = (globalThis.linreg = {});'
     return f"{library.read_text('utf-8') if plotly else ''}\n;(() => {{\n{scope}\n{own}\n}})();"
@@ -25,4 +33,5 @@ def script_name() -> str:
 
 @cache
 def styles() -> str:
-    return "".join((_OWN / name).read_text("utf-8") for name in ("player.css", "drivers.css"))
+    names = ("player.css", "drivers.css", "profiles.css")
+    return "".join((_OWN / name).read_text("utf-8") for name in names)

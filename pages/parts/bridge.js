@@ -1,4 +1,4 @@
-// Mounts a chart, the player or the strength slider in a Streamlit page.
+// Mounts a chart, a profile, the player or the strength slider in a Streamlit page.
 
 export default function ({ data, parentElement, setTriggerValue }) {
   globalThis.linregLoaded ??= new Promise((onload, onerror) => {
@@ -17,8 +17,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
   host.observer ??= new ResizeObserver(() => requestAnimationFrame(measure));
   const draw = () => {
     if (host.gone) return;
-    measure();
-    if (data.kind !== "Chart") host.observer.observe(host.root.closest("[data-testid=stMainBlockContainer]"));
+    if (["Player", "Slider"].includes(data.kind)) {
+      measure();
+      host.observer.observe(host.root.closest("[data-testid=stMainBlockContainer]"));
+    }
     host.drawn ??= new linreg[data.kind](host.root, (name, value) => host.send(name, value));
     host.drawn.show(JSON.parse(data.json));
   };

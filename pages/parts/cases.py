@@ -1,6 +1,6 @@
-"""The Predict page's controls for one case, and its tools for goals and scenarios."""
+"""The Predict page's present case, its boxes, and its tools for goals and scenarios."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
@@ -12,19 +12,15 @@ import streamlit as st
 from linreg import InputError, Model
 from linreg.base import words
 from linreg.export import tables
-from linreg.figures.profiles import profiles
 from linreg.model import whatif
 from linreg.model.answer import Case, answer
-from linreg.rows.blocks import Block
 from linreg.terms.variables import Variable
-from parts import display
 from parts.state import session
 from parts.widgets import button, control, editor, markdown, numbers
 
-INPUTS_AT_ONCE = 12
 NAME = "\u2060scenario"
 """The heading of the scenarios' names. The invisible mark keeps it apart from any input's."""
-HELD = "An input is held at its limit."
+HELD, OUTSIDE = "An input is held at its limit.", "This case lies outside the data."
 _TIME_ADVICE = "Type a time such as 7:30 or 7:30:15."
 
 
@@ -32,51 +28,22 @@ def current(model: Model) -> dict[str, float]:
     """The case on show. What was typed for an input stays for as long as it makes sense."""
     case, typed = whatif.typical_case(model), session().desk.what_if.values
     for variable in model.design.active_inputs:
-        if (value := variable.number(typed.get(_key(variable)))) is not None:
+        if (value := variable.number(typed.get(key_of(variable)))) is not None:
             case[variable.name] = value
     return case
 
 
-def controls(model: Model, case: Case, level: float, rows: Block | None) -> None:
-    inputs = list(model.design.inputs.values())
-    if len(inputs) > INPUTS_AT_ONCE:
-        pages = [
-            inputs[start : start + INPUTS_AT_ONCE]
-            for start in range(0, len(inputs), INPUTS_AT_ONCE)
-        ]
-        describe = [f"{page[0].name} … {page[-1].name}" for page in pages]
-        inputs = pages[
-            st.selectbox("Inputs", range(len(pages)), format_func=describe.__getitem__, width=400)
-        ]
-    active = [variable for variable in inputs if variable.name in case]
-    alone = len(case) == 1
-    drawn = profiles(model, case, active, level, rows if alone else None) if active else []
-    charts = {variable.name: figure for variable, figure in zip(active, drawn, strict=True)}
-    across = 1 if alone else 2 if len(inputs) in (2, 4) else 3
-    for start in range(0, len(inputs), across):
-        for column, variable in zip(
-            st.columns(across), inputs[start : start + across], strict=False
-        ):
-            with column:
-                if variable.name not in case:
-                    st.text_input(markdown(variable.name), "set aside as redundant", disabled=True)
-                    continue
-                _control(variable, case[variable.name], 320 if alone else "stretch")
-                label, key = (
-                    f"The prediction as {variable.name} changes",
-                    f"profile {hash(variable.name)}",
-                )
-                display.chart(
-                    charts[variable.name],
-                    key,
-                    label,
-                    340 if alone else 135,
-                    partial(_pick, variable),
-                )
+def strongest_first(model: Model) -> list[Variable]:
+    key = model.basis, model.theta.tobytes()
+    return session().desk.memo("strongest first", key, lambda: whatif.strongest_first(model))
 
 
 def is_held(model: Model, case: Case) -> bool:
     return any(not low <= case[name] <= high for name, (low, high) in model.design.held.items())
+
+
+def warn(model: Model, case: Case, doubts: Sequence[str]) -> None:
+    st.warning(f"**{HELD if is_held(model, case) else OUTSIDE}** " + markdown(" ".join(doubts)))
 
 
 def remember(**changes: Any) -> None:
@@ -86,21 +53,36 @@ def remember(**changes: Any) -> None:
 
 def typed_goal(target: Variable) -> float | None:
     """The target to reach that the user has typed."""
-    return session().desk.what_if.goals.get(_key(target))
+    return session().desk.what_if.goals.get(key_of(target))
 
 
 def goal_control(target: Variable, label: str, **more: Any) -> None:
-    def change(typed: float | str | None) -> None:
-        if (value := _stored(target, typed)) is None and typed:
-            raise InputError(f"“{target.name}” cannot be {typed}. {_TIME_ADVICE}")
-        remember(goals={**session().desk.what_if.goals, _key(target): value})
+    def change(value: float | None) -> None:
+        remember(goals={**session().desk.what_if.goals, key_of(target): value})
 
-    goal = typed_goal(target)
-    show: Any = partial(control, label=label, change=change, key="goal", **more)
-    if target.style.time:
-        show(st.text_input, current="" if goal is None else target.plain(goal))
+    amount_box(target, typed_goal(target), change, label, "goal", **more)
+
+
+def amount_box(
+    variable: Variable,
+    value: float | None,
+    change: Callable[[float | None], object],
+    label: str,
+    key: str,
+    **more: Any,
+) -> None:
+    """A box that may be empty, for an amount in a column's units. `change` gets a plain number."""
+
+    def checked(typed: float | str | None) -> None:
+        if (stored := _stored(variable, typed)) is None and typed:
+            raise InputError(f"“{variable.name}” cannot be {typed}. {_TIME_ADVICE}")
+        change(stored)
+
+    show: Any = partial(control, label=label, change=checked, key=key, **more)
+    if variable.style.time:
+        show(st.text_input, current="" if value is None else variable.plain(value))
     else:
-        typed = None if goal is None else float(f"{goal * target.typed_scale:.15g}")
+        typed = None if value is None else float(f"{value * variable.typed_scale:.15g}")
         show(st.number_input, current=typed, value=None, format="%g")
 
 
@@ -129,7 +111,7 @@ def goal_seek(model: Model, case: Case) -> None:
         name = st.selectbox("Change", numeric, width=300)
         first = 0.0 if target.low < 0 else float(f"{target.typical:.2g}")
         first = whatif.rounded(target, first) if target.style.time else first
-        label = f"until {_label(target)} is"
+        label = f"until {label_of(target)} is"
         goal = goal_box(target, label, first if aim_at is None else aim_at, width=300)
     if goal is None:
         return
@@ -149,21 +131,21 @@ def goal_seek(model: Model, case: Case) -> None:
                 )
             )
             near = variable.plain(whatif.rounded(variable, value, finer=3))
-            button("Use it", _set, variable, near, key=f"use {number}")
+            button("Use it", set_value, variable, near, key=f"use {number}")
     st.caption("By the exact fit, with the other inputs as they are under What if.")
+
+
+def add_scenario(model: Model, name: str, case: Case) -> None:
+    values = {v.name: v.plain(case[v.name]) for v in model.design.active_inputs}
+    model.scenarios[words.unused(name, model.scenarios)] = values
+    st.session_state.added = st.session_state.get("added", 0) + 1
 
 
 def scenarios(model: Model, case: Case, level: float) -> None:
     inputs = model.design.active_inputs
 
     def add() -> None:
-        name = words.unused(
-            st.session_state["scenario name"].strip() or "Scenario", model.scenarios
-        )
-        model.scenarios[name] = {
-            variable.name: variable.plain(case[variable.name]) for variable in inputs
-        }
-        st.session_state.added = st.session_state.get("added", 0) + 1
+        add_scenario(model, st.session_state["scenario name"].strip() or "Scenario", case)
 
     with (
         st.form("add scenario", clear_on_submit=True, border=False),
@@ -175,7 +157,7 @@ def scenarios(model: Model, case: Case, level: float) -> None:
         session().desk.revision,
         id(model.scenarios),
         st.session_state.get("added"),
-        tuple(map(_key, inputs)),
+        tuple(map(key_of, inputs)),
     )
     if not model.scenarios:
         st.caption(
@@ -198,47 +180,53 @@ def _stored(variable: Variable, typed: float | str | None) -> float | None:
     return None if typed is None else typed / variable.typed_scale
 
 
-def _key(variable: Variable) -> str:
+def key_of(variable: Variable) -> str:
     return f"{'time' if variable.style.time else variable.kind} {variable.name}"
 
 
-def _label(variable: Variable) -> str:
+def label_of(variable: Variable) -> str:
     unit = "%" if variable.style.percent else variable.style.currency or variable.style.unit
     return markdown(f"{variable.name} ({unit})" if unit else variable.name)
 
 
-def _set(variable: Variable, value: Any) -> None:
-    if value is not None and variable.number(value) is None:
-        reason = ": its logarithm is used." if variable.log else "."
-        advice = f" {_TIME_ADVICE}" if variable.style.time else ""
-        raise InputError(f"“{variable.name}” cannot be {value}{reason}{advice}")
-    plain = str(value) if isinstance(value, date) else value
-    remember(values={**session().desk.what_if.values, _key(variable): plain})
+def set_value(variable: Variable, plain: Any) -> None:
+    remember(values={**session().desk.what_if.values, key_of(variable): plain})
 
 
-def _pick(variable: Variable, values: list[float]) -> None:
-    _set(variable, variable.plain(whatif.rounded(variable, values[0])))
+def value_box(
+    variable: Variable,
+    value: float,
+    change: Callable[[Any], object],
+    label: str,
+    key: str,
+    **more: Any,
+) -> None:
+    """A box for a value of an input, typed as its column is written. `change` gets it plain."""
 
+    def checked(typed: Any) -> None:
+        if typed is not None and variable.number(typed) is None:
+            reason = ": its logarithm is used." if variable.log else "."
+            advice = f" {_TIME_ADVICE}" if variable.style.time else ""
+            raise InputError(f"“{variable.name}” cannot be {typed}{reason}{advice}")
+        change(str(typed) if isinstance(typed, date) else typed)
 
-def _control(variable: Variable, value: float, width: Any) -> None:
-    show = partial(control, label=_label(variable), key=f"case {_key(variable)}", width=width)
-    change, scale = partial(_set, variable), variable.typed_scale
+    show, scale = partial(control, label=label, key=key, **more), variable.typed_scale
     if variable.kind == "category":
-        show(st.selectbox, current=variable.plain(value), change=change, options=variable.levels)
+        show(st.selectbox, current=variable.plain(value), change=checked, options=variable.levels)
     elif variable.kind == "date":
         moment = datetime.fromisoformat(variable.plain(value))
         widget, now = (
             (st.datetime_input, moment) if variable.timed else (st.date_input, moment.date())
         )
         ends: dict[str, Any] = {"min_value": date(1, 1, 1), "max_value": date(9999, 12, 31)}
-        show(widget, current=now, change=change, format="YYYY-MM-DD", **ends)
+        show(widget, current=now, change=checked, format="YYYY-MM-DD", **ends)
     elif variable.style.time:
-        show(st.text_input, current=variable.plain(value), change=change)
+        show(st.text_input, current=variable.plain(value), change=checked)
     else:
         show(
             st.number_input,
             current=float(f"{value * scale:.15g}"),
-            change=lambda typed: change(typed / scale),
+            change=lambda typed: checked(typed / scale),
             format="%g",
             step=whatif.step(variable) * scale,
         )

@@ -31,8 +31,23 @@ def slider(content: dict[str, Any], key: str, on_release: Handler) -> None:
     _mount("Slider", content, key, {"strength": on_release}, "content")
 
 
+def profile(content: dict[str, Any], key: str, height: int) -> None:
+    _mount("Profile", content | {"height": height}, key, {}, height)
+
+
+def what_if(model: str, now: dict[str, Any], on_move: Handler) -> None:
+    """What the profiles share. `model` is JSON already: it is large, and seldom changes."""
+    with st.container(key="unseen"):
+        _mount("WhatIf", model, "what-if model", {}, "content")
+        _mount("WhatIf", {"now": now}, "what-if case", {"moved": on_move}, "content")
+
+
 def _mount(
-    kind: str, content: dict[str, Any], key: str, handlers: dict[str, Handler | None], height: Any
+    kind: str,
+    content: dict[str, Any] | str,
+    key: str,
+    handlers: dict[str, Handler | None],
+    height: Any,
 ) -> None:
     def report(name: str, handler: Handler | None) -> None:
         if handler and (value := st.session_state[key].get(name)) is not None:
@@ -41,6 +56,7 @@ def _mount(
     callbacks: dict[str, Any] = {
         f"on_{n}_change": partial(report, n, h) for n, h in handlers.items()
     }
-    data = {"kind": kind, "script": assets.script_name(), "json": theme.to_json(content)}
+    json = content if isinstance(content, str) else theme.to_json(content)
+    data = {"kind": kind, "script": assets.script_name(), "json": json}
     component = st.components.v2.component("linreg", js=_BRIDGE, isolate_styles=False)
     component(data=data, key=key, height=height, **callbacks)

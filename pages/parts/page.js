@@ -7,7 +7,7 @@ if (!globalThis.linregClicks) {
   const swallow = (event) => (event.preventDefault(), event.stopPropagation());
   let typing = false;
 
-  document.addEventListener("pointerdown", () => (typing = document.activeElement.matches("input")), true);
+  document.addEventListener("pointerdown", () => (typing = document.activeElement.matches("input, .linreg-profile")), true);
   document.addEventListener(
     "click",
     async (event) => {

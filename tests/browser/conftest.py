@@ -37,7 +37,7 @@ def visit(browser, address):
         page.route("**/*", guard)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.goto(address + path if path.startswith("/") else path)
-        page.wait_for_selector(".js-plotly-plot, #prediction, h1", timeout=90_000)
+        page.wait_for_selector(".js-plotly-plot, .linreg-profile, #prediction, h1", timeout=90_000)
         return page
 
     yield open_page

@@ -17,7 +17,7 @@ def context(browser):
 def tab_at(context, url):
     page = context.new_page()
     page.goto(url)
-    page.wait_for_selector(".js-plotly-plot", timeout=90_000)
+    page.wait_for_selector(".js-plotly-plot, .linreg-profile", timeout=90_000)
     settle(page)
     return page
 

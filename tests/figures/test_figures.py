@@ -122,7 +122,6 @@ def test_plotly_accepts_every_figure_and_users_text_stays_text(shops, optimum_of
             checks.degrees(check),
         ),
         checks.sweep(sweep, stable, "limit", theme.BLUE),
-        *profiles.profiles(model, case, model.design.active_inputs, 0.95),
         profiles.waterfall(model, case),
     ]
     for figure in figures:

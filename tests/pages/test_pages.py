@@ -10,13 +10,14 @@ from streamlit.testing.v1 import AppTest
 
 import linreg
 from linreg.solving import preparation
+from linreg.work.project import open_project, project_file
 from parts.catalogue import DATA, EXAMPLES
 
 PAGES = ["data", "train", "compare", "check", "predict", "examples"]
 TABS = {
     "data": ["Preview", "Columns", "Rows left out", "How it was read"],
     "check": ["Drivers", "Warnings", "Effects", "Statistics", "Unseen rows", "Residuals"],
-    "predict": ["What if", "Why", "Reach a goal", "Scenarios", "Score a file"],
+    "predict": ["What if", "Why", "Reach a goal", "Best plan", "Scenarios", "Score a file"],
 }
 LINE = "x,y\n1,3\n2,5\n3,8\n4,9\n"
 
@@ -268,3 +269,19 @@ def test_huber_is_offered_on_check_and_the_data_page_sets_the_loss_and_weights(a
     assert forms().multiselect(key="from").value == ["x"]
     app.radio(key="loss").set_value("huber")
     assert "cannot be combined with weights" in forms().error[0].value
+
+
+def test_a_best_plan_keeps_its_choices_and_is_saved_as_a_scenario(app):
+    def tab():
+        app.session_state["predict tab"] = "Best plan"
+        return run(app, "predict")
+
+    upload(app, "a,b,y\n0,0,0\n10,0,20\n0,10,10\n10,10,30\n4,6,14\n")
+    tab().number_input(key="plan total").set_value(25)
+    assert "runs from 0 to 20, so it cannot be 25" in texts(tab().error)
+    app.number_input(key="plan total").set_value(12)
+    tab().number_input(key="plan to number a").set_value(9)
+    assert "about 21, 6 more than now" in texts(tab().subheader)
+    click(app, "Save as a scenario")
+    assert desk(app).scenarios == {"Best plan": {"a": 9, "b": 3}}
+    assert open_project(project_file(desk(app).project), "p").what_if == desk(app).what_if
