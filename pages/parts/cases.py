@@ -34,8 +34,16 @@ def current(model: Model) -> dict[str, float]:
 
 
 def strongest_first(model: Model) -> list[Variable]:
-    key = model.basis, model.theta.tobytes()
-    return session().desk.memo("strongest first", key, lambda: whatif.strongest_first(model))
+    """The active inputs. Those with a clear effect are in the Check page's order."""
+    desk = session().desk
+
+    def rank() -> list[Variable]:
+        checked = model.basis is desk.problem.basis and model.solution
+        names = [driver.name for driver in desk.check.drivers] if checked else []
+        order = {name: at for at, name in enumerate(dict.fromkeys(names))}
+        return sorted(whatif.strongest_first(model), key=lambda v: order.get(v.name, len(order)))
+
+    return desk.memo("strongest first", (model.basis, model.theta.tobytes()), rank)
 
 
 def is_held(model: Model, case: Case) -> bool:

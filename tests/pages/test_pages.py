@@ -171,7 +171,7 @@ def test_dropping_an_input_with_gaps_brings_its_rows_back(app):
 
 def test_a_redundant_inputs_control_is_off(app):
     run(upload(app, "c,f,y\n0,32,1\n10,50,3\n21,69.8,4\n33,91.4,8\n"), "predict")
-    assert [(box.label, box.disabled) for box in app.text_input] == [("f", True)]
+    assert [(box.label, box.disabled) for box in app.main.text_input] == [("f", True)]
 
 
 def test_a_date_is_typed_as_a_date(app):
