@@ -1,58 +1,36 @@
 """Data: bring a table, choose what to predict from what, and see how the file was read."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from linreg.base import words
 from linreg.checks.verdict import unseen_rows
-from linreg.figures import theme
-from linreg.figures.fit import fit_view, main_input
 from linreg.model.model import from_bytes
 from linreg.reading import Table
 from linreg.terms.spec import Spec
 from linreg.terms.wording import equation
-from parts import choosing, display, improving, keeping, pictures, reading, state
+from parts import choosing, exploring, improving, keeping, pictures, reading, state
 from parts.catalogue import SAMPLES
-from parts.widgets import bullets, button, control, markdown, uploader
+from parts.widgets import button, control, markdown, uploader
+
+MOST_TERMS = 6
+"""A longer equation tells nobody anything at a glance. Check has it."""
 
 session = state.session()
 desk = session.desk
 draft, problem, optimum = desk.draft, desk.problem, desk.optimum
 
 
-def show_fit() -> None:
-    design = problem.design
-    names = [variable.name for variable in design.active_inputs]
-    along = main_input(problem).name
-    place = st.container()
-    if len(names) > 1:
-        along = chosen if (chosen := st.session_state.get("along")) in names else along
-        choose = partial(st.session_state.__setitem__, "along")
-        control(
-            st.selectbox, "Plot against", along, choose, "plot against", options=names, width=320
-        )
-    view = fit_view(problem, along)
-    with place:
-        # With many inputs held still, the line along one says little about the points around it.
-        lines = len(names) <= 8
-        figure = view.figure(
-            optimum.theta, exact={"color": theme.BLUE, "width": 2.5} if lines else None
-        )
-        display.chart(figure, "scatter", f"{design.target.name} against {along}", 370)
-        if note := view.note if lines else view.sample_note:
-            st.caption(note)
-
-
 def show_result() -> Any:
     """Returns the place for the miss, which takes longer to work out than the rest of the page."""
+    design = problem.design
     if problem.spec.searched:
-        terms = words.count(len(problem.design.kept), "term")
-        inputs = words.count(len(problem.design.active_inputs), "input")
+        terms = words.count(len(design.kept), "term")
+        inputs = words.count(len(design.active_inputs), "input")
         st.markdown(f"**An improved model, with {terms} from {inputs}.**")
-    elif optimum.theta is not None:
-        st.markdown(f"**{markdown(equation(problem.design, optimum.coefficients, most=5))}**")
+    elif optimum.theta is not None and len(design.kept) <= MOST_TERMS:
+        st.markdown(f"**{markdown(equation(design, optimum.coefficients, most=MOST_TERMS))}**")
     place = st.empty()
     if st.button("Watch it learn", type="primary", icon=":material/play_arrow:", width="stretch"):
         st.switch_page("train.py")
@@ -61,7 +39,7 @@ def show_result() -> Any:
 
 def show_miss(place: Any) -> None:
     text, target = f"The best fit to {problem.rows:,} rows.", problem.design.target
-    place.caption(text)
+    place.markdown(text)
     if (
         optimum.solution
         and optimum.solution.degrees_of_freedom
@@ -69,7 +47,11 @@ def show_miss(place: Any) -> None:
     ):
         held_out = desk.check.held_out
         rows, typical = unseen_rows(held_out.dependence), target.show(held_out.miss, 3)
-        place.caption(markdown(f"{text} On {rows}, it typically misses by {typical}."))
+        guessing = target.show(held_out.miss_of_mean, 3)
+        place.markdown(
+            f"{text} On {markdown(rows)}, it typically misses by **{markdown(typical)}**, "
+            f"against {markdown(guessing)} for guessing the average."
+        )
 
 
 with st.sidebar:
@@ -104,7 +86,8 @@ with st.sidebar:
 
 
 def show_table() -> None:
-    st.title(markdown(draft.origin.name), anchor=False)
+    heading = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
+    heading.title(markdown(draft.origin.name), anchor=False)
     with st.container():
         if draft.origin.sample:
             st.caption(SAMPLES[draft.origin.sample][1])
@@ -114,6 +97,8 @@ def show_table() -> None:
                 if draft.source and draft.spec != Spec():
                     button("Start afresh", desk.propose, draft.origin, draft.source, Spec())
                 st.button("Go back to it", on_click=setattr, args=(desk, "rejected", None))
+        if draft.source:
+            reading.notes(desk, heading)
 
     if draft.source:
         left, right = st.columns([2, 4], gap="large")
@@ -127,11 +112,7 @@ def show_table() -> None:
             if not draft.error:
                 if problem.spec.searched:
                     pictures.show(desk, optimum, across=2)
-                show_fit()
-        if notes := draft.source.notes if draft.error else problem.notes:
-            with st.container(border=True):
-                bullets(notes)
-                reading.remedies(desk)
+                exploring.show(desk)
     reading.details(desk)
     if not draft.error:
         show_miss(miss_place)

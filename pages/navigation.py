@@ -6,7 +6,7 @@ import streamlit as st
 
 from linreg import InputError
 from linreg.figures import assets
-from parts import keeping, state
+from parts import filtering, keeping, state
 from parts.widgets import markdown, show_error
 
 HERE = Path(__file__).parent
@@ -41,6 +41,8 @@ with st.container(key="messages"):
     if notices := session.desk.notices:
         st.info(markdown(" ".join(notices)))
         notices.clear()
+    if not (session.opened and page.url_path == "predict"):  # A saved model names its own filter.
+        filtering.banner(session.desk)
     if session.visiting:
         with st.container(horizontal=True, vertical_alignment="center", border=True, wrap=False):
             st.markdown(session.visiting.story, width="stretch")

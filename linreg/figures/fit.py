@@ -1,5 +1,6 @@
 """The fit over the data: along one input, or predicted against actual."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,9 @@ from linreg.base.values import Array
 from linreg.figures import theme
 from linreg.figures.theme import Figure
 from linreg.rows.blocks import Block
+from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
+from linreg.terms.design import Design
 from linreg.terms.pieces import Calendar
 from linreg.terms.variables import Variable
 
@@ -167,11 +170,8 @@ def fit_view(problem: Problem, along: str | None, *, by_level: bool = True) -> F
         cloud = Series(rows[design.target.name], problem.basis.matrix(rows), as_dots=True)
         return FitView(problem, None, None, [cloud])
     variable = design.inputs[along]
-    bent = along in design.powers or design.in_pieces(along)
-    straight = not (bent or variable.log or design.target.reshaped)
-    periodic = any(isinstance(factor, Calendar) for factor in design.factors_of.get(along, ()))
-    x = grid(variable, 2 if straight else CALENDAR_POINTS if periodic else CURVE_POINTS)
-    held = {v.name: np.full(len(x), v.typical) for v in design.active_inputs} | {along: x}
+    held = _cases_along(design, along)
+    x = held[along]
     groups = _groups(problem, variable) if by_level else None
     cases: list[tuple[dict[str, Array], str | None]] = [(held, None)]
     if groups:
@@ -181,6 +181,25 @@ def fit_view(problem: Problem, along: str | None, *, by_level: bool = True) -> F
         Series(x, problem.basis.matrix(c), colour, bool(variable.levels)) for c, colour in cases
     ]
     return FitView(problem, variable, groups, series)
+
+
+def fit_line(optimum: Optimum, along: str, levels: Mapping[str, str]) -> tuple[Array, Array]:
+    """The predictions across one input, at these levels and typical values of the rest."""
+    design, basis = optimum.design, optimum.problem.basis
+    cases = _cases_along(design, along)
+    for name, level in levels.items():
+        cases[name][:] = design.inputs[name].levels.index(level)
+    assert optimum.theta is not None
+    return cases[along], design.target.restore(basis.predict(basis.matrix(cases), optimum.theta))
+
+
+def _cases_along(design: Design, along: str) -> dict[str, Array]:
+    variable = design.inputs[along]
+    bent = along in design.powers or design.in_pieces(along)
+    straight = not (bent or variable.log or design.target.reshaped)
+    periodic = any(isinstance(factor, Calendar) for factor in design.factors_of.get(along, ()))
+    x = grid(variable, 2 if straight else CALENDAR_POINTS if periodic else CURVE_POINTS)
+    return {v.name: np.full(len(x), v.typical) for v in design.active_inputs} | {along: x}
 
 
 def grid(variable: Variable, points: int, *also: float) -> Array:

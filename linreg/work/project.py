@@ -72,6 +72,15 @@ class WhatIf:
 
 
 @dataclass(frozen=True)
+class Chart:
+    """What the Data page plots. None leaves the choice to the page, and "" is no colour."""
+
+    along: str | None = None
+    by: str | None = None
+    split: bool = False
+
+
+@dataclass(frozen=True)
 class Project:
     origin: Origin
     spec: Spec = field(default_factory=Spec)
@@ -82,6 +91,7 @@ class Project:
     columns: int = 0
     """The `signature` of the table's columns, by which the same table is known again."""
     what_if: WhatIf = field(default_factory=WhatIf, compare=False)
+    chart: Chart = field(default=Chart(), compare=False)
 
 
 def signature(source: Source) -> int:
@@ -107,6 +117,7 @@ class SavedProject(Struct):
     aim: Aim = msgspec.field(default_factory=Aim)
     format: str = FORMAT
     version: int = VERSION
+    chart: Chart = Chart()
 
     @classmethod
     def of(cls, project: Project) -> Self:
@@ -120,6 +131,7 @@ class SavedProject(Struct):
             robust=p.robust,
             scenarios={name: dict(case) for name, case in p.scenarios.items()},
             columns=p.columns,
+            chart=p.chart,
             values=dict(what_if.values),
             goals=dict(what_if.goals),
             level=what_if.level,
@@ -139,6 +151,7 @@ class SavedProject(Struct):
             self.scenarios,
             self.columns,
             WhatIf(self.values, self.goals, self.level, self.titles, self.conclusions, self.aim),
+            chart=self.chart,
         )
 
 

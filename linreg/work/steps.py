@@ -25,6 +25,8 @@ def step_name(before: Project, after: Project) -> str:
     return "change the line-up" if before.race != after.race else "switch robust errors"
 
 
+_CAUSES = {"target", "features", "only"}
+"""A change to one of these may end a searched model."""
 _ITEMS = {
     "features": "{}",
     "interactions": "{}",
@@ -35,16 +37,20 @@ _ITEMS = {
 
 def _of_setting(old: Declared, new: Declared) -> str:
     changed = [name for name in old.declared() if getattr(old, name) != getattr(new, name)]
-    if "searched" in changed and isinstance(new, Spec) and not {"target", "features"} & {*changed}:
+    if "searched" in changed and isinstance(new, Spec) and not _CAUSES & {*changed}:
         return "improve the model" if new.searched else "go back to a straight line"
     # A column that becomes the weights stops being an input.
     name = "weights" if changed[:2] == ["features", "weights"] else changed[0]
+    name = "only" if "only" in changed else name
     was, now, label = getattr(old, name), getattr(new, name), old.declared()[name].label.lower()
     if name in ("exclude", "keep_rows"):
         more, rows = len(now) > len(was), sorted(set(was) ^ set(now))
         return f"{'leave out' if more == (name == 'exclude') else 'use'} {words.rows(rows, 2)}"
     if name == "target":
         return f"predict {now}"
+    if name == "only":
+        columns = [key for key in now if was.get(key) != now[key]]
+        return f"filter by {words.listing(columns, 2)}" if columns else "remove a filter"
     if isinstance(now, Mapping):
         column = next(key for key in (*now, *was) if was.get(key) != now.get(key))
         return f"set the {label.removesuffix('s')} of {column}"

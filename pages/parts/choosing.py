@@ -1,18 +1,20 @@
 """The Data page's choice of target, inputs and terms."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
 import streamlit as st
 
-from linreg.reading import Source, default_inputs
+from linreg.reading import Source, default_target
 from linreg.search import edited, offered
 from linreg.terms.spec import Loss, Spec
 from parts.desk import Desk
 from parts.widgets import bounds, button, control, markdown
 
 DEGREES: dict[str, Any] = bounds(Spec.declared()["degree"])
+MOST_TAGS, MOST_TICKS = 8, 100
 MOST_LISTED = 300
 """A list of inputs longer than this is too slow to draw and no use to read."""
 
@@ -20,70 +22,91 @@ MOST_LISTED = 300
 def columns(desk: Desk, source: Source) -> None:
     spec = desk.draft.spec
     numeric = [column.name for column in source.columns.values() if column.kind == "number"]
+    inputs = list(spec.features or ())
+    if spec.target and spec.features is None:
+        inputs = desk.defaults(spec.target)[0]
 
     def choose(changed: Spec) -> None:
         desk.propose(desk.draft.origin, source, changed)
 
-    def defaults(target: str) -> tuple[list[str], dict[str, str]]:
-        return desk.memo("defaults", (source, target), lambda: default_inputs(source, target))
+    def use(names: list[str]) -> None:
+        choose(spec.with_features(names))
 
     def retarget(target: str) -> None:
         chosen = [name for name in inputs if name != target]
-        untouched = not spec.target or not chosen or inputs == defaults(spec.target)[0]
+        untouched = not spec.target or not chosen or inputs == desk.defaults(spec.target)[0]
         weights = None if spec.weights == target else spec.weights
-        features = [n for n in defaults(target)[0] if n != weights] if untouched else chosen
+        features = [n for n in desk.defaults(target)[0] if n != weights] if untouched else chosen
         choose(replace(spec, target=target, weights=weights).with_features(features))
 
-    inputs = list(spec.features or ())
-    if spec.target and spec.features is None:
-        inputs = defaults(spec.target)[0]
-    control(
-        st.selectbox,
-        "Predict",
-        spec.target if spec.target in numeric else None,
-        retarget,
-        "target",
-        options=numeric,
-        index=0 if spec.target in numeric else None,
+    target = spec.target if spec.target in numeric else None
+    guessed = (
+        len(numeric) > 1
+        and not (desk.rejected or desk.origin.sample)
+        and all(step.columns != desk.project.columns for step in desk.past[-1:])  # Just opened.
+        and target == desk.memo("guess", (), lambda: default_target(source))
     )
+    with st.container(key="guess" if guessed else None, gap="xsmall"):
+        more = {"options": numeric, "index": 0 if target else None}
+        control(st.selectbox, "Predict", target, retarget, "target", **more)
+        if guessed:
+            st.markdown("**A guess:** the last column of numbers. Pick another if that is wrong.")
     if not spec.target:
         return
     options = [name for name in source.columns if name != spec.target]
-    if len(inputs) > MOST_LISTED:
-        st.caption(f"From {len(inputs):,} inputs.")
-        more = {"options": options, "placeholder": "Choose columns"}
-        unused = sorted(set(options) - set(inputs))
-        control(
-            st.multiselect,
-            "Except",
-            unused,
-            lambda gone: choose(spec.with_features([name for name in options if name not in gone])),
-            "except",
-            **more,
-        )
-    else:
-        control(
-            st.multiselect,
-            "From",
-            inputs,
-            lambda f: choose(spec.with_features(f)),
-            "from",
-            options=options,
-            wrap=True,
-        )
-    left_out = [item for item in defaults(spec.target)[1].items() if item[0] not in inputs]
-    with st.container(horizontal=True, gap="xsmall"):
-        for name, reason in left_out[:8]:
-            added = spec.with_features([*inputs, name])
-            why = markdown(f"Left out: {reason}. Click to add it.")
-            button(
-                markdown(name),
-                choose,
-                added,
-                key=f"add {name}",
-                icon=":material/add:",
-                help=why,
-                type="tertiary",
+    if len(options) > MOST_TAGS:
+        _checklist(desk, options, inputs, use)
+        return
+    control(st.multiselect, "From", inputs, use, "from", options=options, wrap=True)
+    left_out = {n: why for n, why in desk.defaults(spec.target)[1].items() if n not in inputs}
+    if left_out:
+        with st.container(horizontal=True, gap="xsmall"):
+            for name, reason in left_out.items():
+                why = markdown(f"Left out: {reason}. Click to add it.")
+                look = {"icon": ":material/add:", "help": why, "type": "tertiary"}
+                button(markdown(name), use, [*inputs, name], key=f"add {name}", **look)
+
+
+def _checklist(
+    desk: Desk, options: list[str], inputs: list[str], use: Callable[[list[str]], None]
+) -> None:
+    """For many columns: the strongest first, to tick one by one, by a search or from the top."""
+    label = f"From {len(inputs):,} of {len(options):,} columns"
+    menu = st.popover(label, width="stretch", key="inputs", on_change="rerun")
+    if not menu.open:
+        return
+    usual, reasons = desk.defaults(str(desk.draft.spec.target))
+    shares = dict.fromkeys(options) if desk.rejected else desk.exploration.shares
+    chosen, strongest = set(inputs), [name for name in shares if name not in reasons]
+
+    def switch(names: list[str], on: bool) -> None:
+        wanted = chosen.union(names) if on else chosen.difference(names)
+        use([name for name in options if name in wanted])
+
+    with menu, st.container(width=440, gap="xsmall"):
+        typed = st.text_input("Find a column", key="find input").strip().casefold()
+        found = [name for name in shares if typed in name.casefold()]
+        with st.container(horizontal=True, gap="xsmall"):
+            if typed:
+                button(f"Add these {len(found):,}", switch, found, True, disabled=not found)
+                button("Remove them", switch, found, False, disabled=not found)
+            else:
+                for size in (5, 10, 20) if not desk.rejected else ():
+                    if size < len(strongest):
+                        button(f"Top {size}", use, strongest[:size])
+                button(f"All {len(usual):,} usable", use, usual)
+        with st.container(height=270, border=False, gap="xxsmall"):
+            for name in found[:MOST_TICKS]:
+                share = "" if shares[name] is None else f" **{shares[name]:.0%}**"
+                why = f" *{markdown(reasons[name])}*" if name in reasons else ""
+                label, put = markdown(name) + share + why, partial(switch, [name])
+                control(st.checkbox, label, name in chosen, put, f"use {name}")
+        if len(found) > MOST_TICKS:
+            st.caption(f"The first {MOST_TICKS} of {len(found):,}. Find the others by name.")
+        if 10 * len(options) > desk.problem.rows:
+            st.caption(
+                "With so few rows for each column, some come top by luck, "
+                "and a model of the top ones misses by more than it says."
             )
 
 

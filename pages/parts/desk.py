@@ -13,14 +13,15 @@ from linreg import InputError
 from linreg.base import words
 from linreg.checks import Check
 from linreg.descent.settings import Settings
-from linreg.reading import ReadOptions, Source
+from linreg.reading import ReadOptions, Source, default_inputs
+from linreg.rows.exploration import Exploration, explore
 from linreg.rows.filtering import part_met
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
 from linreg.terms.spec import Spec
 from linreg.work.improvement import Improvement
-from linreg.work.project import Origin, Project, signature
+from linreg.work.project import Chart, Origin, Project, signature
 from parts import progress
 from parts.catalogue import ALL_METHODS
 
@@ -83,6 +84,7 @@ class Desk:
         """Whether the search is on show."""
         self._improvement: Improvement | None = None
         self._memos: dict[str, tuple[Any, Any]] = {}
+        self._explored: tuple[object, Exploration] | None = None
         self._restore(project, opened(project.origin))
 
     @property
@@ -90,7 +92,7 @@ class Desk:
         scenarios = {name: dict(case) for name, case in self.scenarios.items()}
         columns = self.memo("signature", (), lambda: signature(self.problem.source))
         choices = self.problem.spec, self.settings, self.race, self.robust
-        return Project(self.origin, *choices, scenarios, columns, self.what_if)
+        return Project(self.origin, *choices, scenarios, columns, self.what_if, self.chart)
 
     @property
     def problem(self) -> Problem:
@@ -104,6 +106,21 @@ class Desk:
     def check(self) -> Check:
         key = self.robust or None, self.settings.seed
         return self.memo("check", key, lambda: Check(self.optimum, *key))
+
+    @property
+    def exploration(self) -> Exploration:
+        """Unlike a memo, it outlives a change of inputs."""
+        problem, spec = self.problem, self.problem.spec
+        key = problem.source, spec.target, spec.only, spec.exclude
+        if not self._explored or self._explored[0] != key:
+            self._explored = key, explore(problem.selection.kept, str(spec.target), spec.exclude)
+        return self._explored[1]
+
+    def defaults(self, target: str) -> tuple[list[str], dict[str, str]]:
+        """The draft's usual inputs, and why each other column is not one."""
+        source = self.draft.source
+        assert source
+        return self.memo("defaults", (source, target), lambda: default_inputs(source, target))
 
     @property
     def improvement(self) -> Improvement | None:
@@ -169,6 +186,7 @@ class Desk:
         self.propose(origin, source, self._carried(earlier, origin, source) if earlier else Spec())
         if earlier is not now and not self.rejected:
             self.scenarios = {n: dict(c) for n, c in earlier.scenarios.items()} if earlier else {}
+            self.chart = earlier.chart if earlier else Chart()
             self.revision = uuid4().hex
 
     def propose(self, origin: Origin, source: Source, spec: Spec) -> None:
@@ -214,7 +232,7 @@ class Desk:
     def _step(self, ahead: list[Project], behind: list[Project]) -> None:
         if not ahead:
             return
-        now, wanted = self.project, replace(ahead[-1], what_if=self.what_if)
+        now, wanted = self.project, replace(ahead[-1], what_if=self.what_if, chart=self.chart)
         source = self.problem.source if wanted.origin == now.origin else opened(wanted.origin)
         self._restore(wanted, source)
         ahead.pop()
@@ -224,6 +242,7 @@ class Desk:
         self.optimum = solved(source, project.spec, project.settings.method == "normal")
         self.origin, self.settings, self.robust = project.origin, project.settings, project.robust
         self.race, self.what_if = project.race or ALL_METHODS, project.what_if
+        self.chart = project.chart
         self.scenarios = {name: dict(case) for name, case in project.scenarios.items()}
         self.rejected, self._memos, self.revision = None, {}, uuid4().hex
         self._leave_search()

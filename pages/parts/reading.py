@@ -1,5 +1,6 @@
 """The Data page's account of how the file was read, and the controls that overrule it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
@@ -9,10 +10,12 @@ import streamlit as st
 
 from linreg.base import words
 from linreg.reading import SEPARATORS, Kind, LeftOut, Scan, Source, Table, describe
+from linreg.work.notes import needs_decision, rows_lost
 from parts.desk import Desk
-from parts.widgets import attempt, button, control
+from parts.widgets import attempt, button, control, markdown
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 500, 200
+MOST_OPEN = 3
 USE, LEAVE_OUT = "Use", "Leave out"
 ACTION = "\u2060action"
 """The column of buttons. The invisible mark keeps its name apart from any of the user's."""
@@ -29,23 +32,49 @@ def reread(desk: Desk, **changes: Any) -> None:
     desk.take_up(replace(origin, options=options), afresh)
 
 
-def remedies(desk: Desk) -> None:
-    """One click for each thing that the notes point out."""
-    table, options = desk.draft.source, desk.draft.origin.options
+def notes(desk: Desk, count_place: Any) -> None:
+    """Those that need a decision, each with its remedy. The rest fold into a count."""
+    source = desk.draft.source
+    assert source
+    every = source.notes if desk.rejected else desk.problem.notes
+    remedies = {note: _remedies(desk, note) for note in every}
+    urgent = [note for note in every if needs_decision(note, source.row_count)][:MOST_OPEN]
+
+    def show(note: str) -> None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(markdown(note), width="stretch")
+            for label, action in remedies[note].items():
+                button(label, action, key=f"{label} {every.index(note)}")
+
+    if urgent:
+        with st.container(key="decisions", gap="xsmall"):
+            for note in urgent:
+                show(note)
+    if rest := [note for note in remedies if note not in urgent]:
+        count = words.count(len(rest), "more note" if urgent else "note")
+        with count_place.popover(count, type="tertiary", key="notes"), st.container(width=620):
+            for note in rest:
+                show(note)
+
+
+def _remedies(desk: Desk, note: str) -> dict[str, Callable[[], None]]:
+    """One click for what a note points out."""
+    table, options, spec = desk.draft.source, desk.draft.origin.options, desk.draft.spec
     if not isinstance(table, Table | Scan):
-        return
-    with st.container(horizontal=True):
-        suspected = {code for codes in table.suspected_gap_codes.values() for code in codes}
-        for code in sorted(suspected - set(options.gap_codes)):
+        return {}
+    for code in {code for codes in table.suspected_gap_codes.values() for code in codes}:
+        if note.startswith(f"The value {code:g} "):
             treat = partial(reread, desk, gap_codes=(*options.gap_codes, code))
-            button(f"Treat {words.number(code, 8)} as a gap", treat)
-        if table.labels_merged:
-            button("Keep those labels apart", partial(reread, desk, merge_labels=False))
-        unread = pd.DataFrame(_unread(table), columns=["row", "reason", "text"])
-        below = unread[unread["row"] > (table.options.header_row or 0)]
-        for _, rows in below.groupby("reason", sort=False)["row"]:
-            label = f"Read {words.rows(rows.tolist(), 3)} as data"
-            button(label, _use, desk, rows.tolist(), type="tertiary", icon=":material/undo:")
+            return {f"Treat {words.number(code, 8)} as a gap": treat}
+    if "keep labels" in note:
+        return {"Keep those labels apart": partial(reread, desk, merge_labels=False)}
+    if rows_lost(note) and not spec.fill_gaps:
+        return {"Fill the gaps": partial(desk.refit, replace(spec, fill_gaps=True))}
+    if note.startswith("Left out row"):
+        below = (row for row in _unread(table) if row.row > (table.options.header_row or 0))
+        if rows := [row.row for row in below if f": {row.reason}" in note]:
+            return {f"Read {words.rows(rows, 3)} as data": partial(_use, desk, rows)}
+    return {}
 
 
 def _unread(source: Source) -> list[LeftOut]:
@@ -165,7 +194,7 @@ def _left_out(desk: Desk, source: Source) -> None:
         tables.append(desk.memo("unused rows", (), desk.problem.selection.unused_rows))
     rows = pd.concat(tables).sort_values("row")
     if rows.empty:
-        st.caption("Every row is used.")
+        st.caption(f"Every row{' within the filter' if desk.draft.spec.only else ''} is used.")
         return
     # No click can fill a gap.
     usable = rows["row"].isin([*tables[0]["row"], *desk.draft.spec.exclude])

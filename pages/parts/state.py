@@ -163,7 +163,7 @@ class Session:
     def _state(self) -> tuple[Any, ...]:
         desks = (self.own, self.visiting or self.own)
         model = self.opened and (id(self.opened), repr(self.opened.scenarios))
-        return *(desk.project for desk in desks), *(desk.what_if for desk in desks), model
+        return *(desk.project for desk in desks), *((d.what_if, d.chart) for d in desks), model
 
     def _exact_model(self) -> Model | None:
         return make_model(self.own.optimum, Settings()) if self.own.optimum.solution else None

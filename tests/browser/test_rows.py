@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from benchmarks.browser import settle, upload
@@ -19,4 +21,5 @@ def test_one_click_reverses_a_decision_about_a_row(visit, write):
     click_in_preview(0)
     expect(page.get_by_text("0.7188")).to_be_visible()
     click_in_preview(1)
+    page.get_by_role("button", name=re.compile(r"\d (more )?notes?")).click()
     expect(page.get_by_text("Left out by number: row 4.")).to_be_visible()

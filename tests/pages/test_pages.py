@@ -245,7 +245,7 @@ def test_a_column_may_be_named_like_the_intercept(app):
 
 
 def test_check_judges_the_run_on_screen_and_data_leads_with_its_held_out_miss(app):
-    assert "On rows it has not seen, it typically misses by 3.06" in texts(app.caption)
+    assert "On rows it has not seen, it typically misses by **3.06**" in texts(app.markdown)
     desk(app).train_with(learning_rate=0.001, epochs=300)
     run(app, "check")
     assert "no better than guessing" in texts(app.title)
