@@ -53,9 +53,9 @@ class Exploration:
         """The share that its trend explains, or its month, weekday or hour if more, and which."""
         y = self.frame[self.target].to_numpy()
         found = [(float(shares_of_numbers(self.column(name)[1][None], y)[0]), "")]
-        for cycle in ("month", "weekday", "hour"):
-            positions = getattr(self.frame[name].dt, cycle).fillna(-1).to_numpy(int)
-            found.append((share_of_levels(positions, y), cycle))
+        at = self.frame[name].dt
+        for cycle, cells in {"month": at.month, "weekday": at.day_of_week, "hour": at.hour}.items():
+            found.append((share_of_levels(cells.fillna(-1).to_numpy(int), y), cycle))
         return max(found, key=lambda each: each[0])
 
     @cached_property

@@ -71,8 +71,10 @@ def _checklist(
     desk: Desk, options: list[str], inputs: list[str], use: Callable[[list[str]], None]
 ) -> None:
     """For many columns: the strongest first, to tick one by one, by a search or from the top."""
-    label = f"From {len(inputs):,} of {len(options):,} columns"
-    menu = st.popover(label, width="stretch", key="inputs", on_change="rerun")
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        # A popover closes when its label changes, so the count stands beside it.
+        menu = st.popover("Choose inputs", key="inputs", on_change="rerun")
+        st.markdown(f"{len(inputs):,} of {len(options):,} columns", width="stretch")
     if not menu.open:
         return
     usual, reasons = desk.defaults(str(desk.draft.spec.target))
