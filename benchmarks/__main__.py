@@ -3,13 +3,13 @@
 import sys
 from dataclasses import astuple
 
-from benchmarks import accuracy, criteria, dashboard, fits, scale, search, trust
+from benchmarks import accuracy, criteria, dashboard, exploring, fits, scale, search, trust
 
 SECTIONS = {
     section.__name__: section
     for section in (
         *(fits.exact, fits.descents, fits.files, fits.checks, criteria.criteria),
-        *(dashboard.player, dashboard.big, dashboard.users),
+        *(dashboard.player, dashboard.big, dashboard.users, exploring.exploring),
         *(scale.long, scale.wide, scale.crossing, accuracy.accuracy, trust.trust, search.search),
     )
 }

@@ -123,6 +123,30 @@ def clipped(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def clipped_apart(texts: Sequence[str], most: int) -> list[str]:
+    """Clipped, but each still its own: those that would be alike lose their common start.
+
+    >>> clipped_apart(["Sales in the north", "Sales in the south", "Sales"], 10)
+    ['…north', '…south', 'Sales']
+    """
+    short = [clipped(text, most) for text in texts]
+    by_label: dict[str, dict[int, str]] = {}
+    for at, label in enumerate(short):
+        by_label.setdefault(label, {})[at] = texts[at]
+    for alike in by_label.values():
+        if len(set(alike.values())) > 1:
+            first, last = min(alike.values()), max(alike.values())
+            same = itertools.takewhile(
+                lambda pair: pair[0] == pair[1], zip(first, last, strict=False)
+            )
+            common = "".join(letter for letter, _ in same)
+            start = max(common.rfind(" ") + 1, len(common) - most // 2, 2)
+            rests = clipped_apart(["…" + text[start:] for text in alike.values()], most)
+            for at, rest in zip(alike, rests, strict=True):
+                short[at] = rest
+    return short
+
+
 def defined(value: Any) -> Any:
     """Nested lists and mappings with None in place of NaN and infinity, as strict JSON needs."""
     if isinstance(value, Mapping):

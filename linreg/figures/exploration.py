@@ -1,11 +1,12 @@
 """The target against any one column: as a thumbnail, and in full, coloured or split by another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
+from linreg.base import words
 from linreg.base.values import Array
 from linreg.figures import theme
 from linreg.figures.fit import fit_line
@@ -23,6 +24,10 @@ PANELS_ACROSS = 4
 def thumbnail(seen: Exploration, name: str) -> str:
     """SVG that stretches to any shape: a few rows with their trend, or each level's mean."""
     (along, x), (_, y) = seen.column(name, THUMBNAIL_LEVELS), seen.column(seen.target)
+    if along.kind == "date" and (cycle := seen.cycle_of(name)):
+        places = tuple(map(str, range(int(cycle.positions.max()) + 1)))
+        along = Variable(name, "category", levels=places, high=len(places) - 1)
+        x = np.where(cycle.positions < 0, np.nan, cycle.positions)
     x, y = x[~np.isnan(x)], y[~np.isnan(x)]
     rows = line = ""
     if len(x):
@@ -100,10 +105,11 @@ class Scatter:
         (along, x), (target, y) = self.seen.column(self.along), self.seen.column(self.seen.target)
         names, codes = self._groups
         spread, drawn, traces = theme.jittered(along, x), np.arange(len(x)) < SAMPLE_ROWS, []
+        labels = words.clipped_apart(names, 22)
         for code, name in enumerate(names):
             own = (codes == code) & ~np.isnan(x)
             colour, dots = theme.PALETTE[code], own & drawn
-            shared = {"name": theme.text(name, 24), "legendgroup": str(code)}
+            shared = {"name": theme.text(labels[code]), "legendgroup": str(code)}
             if self.split:
                 shared |= {"xaxis": f"x{code + 1}", "yaxis": f"y{code + 1}"}
             where, rows = theme.positions(along, spread[dots]), self.seen.frame.index[dots]
@@ -115,14 +121,16 @@ class Scatter:
             line = self._line(along, x[own], y[own], name)
             style = {"color": colour, "width": 3}
             traces += [cloud, theme.line(*line, style, showlegend=False, **shared)]
-        xaxis = theme.variable_axis(along)
+        short = replace(along, levels=tuple(words.clipped_apart(along.levels, 16)))
+        titles = [self.seen.labels(45)[variable.name] for variable in (along, target)]
+        xaxis = theme.variable_axis(short, titles[0])
         if not along.levels:
             ends = np.array(theme.padded(np.array([along.low, along.high]), 0.03))
             xaxis["range"] = list(theme.positions(along, ends))
-        yaxis = theme.variable_axis(target, range=theme.padded(y))
+        yaxis = theme.variable_axis(target, titles[1], range=theme.padded(y))
         layout: Figure = {"xaxis": xaxis, "yaxis": yaxis, "showlegend": bool(self.by)}
         if self.by and self.split:
-            layout = _panels([f"{self.by}: {name}" for name in names], xaxis, yaxis)
+            layout = _panels(labels, xaxis, yaxis)
         # Lines go above every group's points.
         ordered = [*traces[::2], *traces[1::2]]
         return theme.figure(ordered, dragmode="select", selectdirection="h", **layout)
@@ -168,6 +176,6 @@ def _panels(titles: list[str], xaxis: Figure, yaxis: Figure) -> Figure:
             x |= {"title": None, "showticklabels": False}
         layout |= {f"xaxis{number}": x, f"yaxis{number}": y}
         place = {"xref": f"x{number} domain", "yref": f"y{number} domain", "x": 0.5, "y": 1}
-        text = {"text": theme.text(title, 88 // across), "showarrow": False, "yanchor": "bottom"}
+        text = {"text": theme.text(title), "showarrow": False, "yanchor": "bottom"}
         layout["annotations"].append(place | text)
     return layout

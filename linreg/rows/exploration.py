@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from linreg.base import words
 from linreg.base.values import Array
@@ -20,6 +21,14 @@ from linreg.terms.variables import Variable
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 5_000, 200, 4_000_000
 MOST_PARTS = 8
 MOST_GROUPS = 8
+CLEARLY_MORE = 0.02
+
+
+class Cycle(NamedTuple):
+    share: float
+    period: str
+    positions: NDArray[np.integer]
+    """Each row's, from 0; −1 for a gap."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +55,26 @@ class Exploration:
             if kind == "category":
                 found[name] = share_of_levels(frame[name].cat.codes.to_numpy(), y)
             elif kind == "date":
-                found[name] = self.best_of_date(name)[0]
+                cycle = self.cycle_of(name)
+                found[name] = cycle.share if cycle else self._share_of_trend(name)
         return dict(sorted(found.items(), key=lambda item: -item[1]))
 
-    def best_of_date(self, name: str) -> tuple[float, str]:
-        """The share that its trend explains, or its month, weekday or hour if more, and which."""
+    def cycle_of(self, name: str) -> Cycle | None:
+        """A date's month, weekday or hour, if that explains clearly more than its trend."""
+        at, y = self.frame[name].dt, self.frame[self.target].to_numpy()
+        cycles = {"month": at.month - 1, "weekday": at.day_of_week, "hour": at.hour}
+        places = {period: cells.fillna(-1).to_numpy(int) for period, cells in cycles.items()}
+        best = max(Cycle(share_of_levels(p, y), period, p) for period, p in places.items())
+        return best if best.share > self._share_of_trend(name) + CLEARLY_MORE else None
+
+    def _share_of_trend(self, name: str) -> float:
         y = self.frame[self.target].to_numpy()
-        found = [(float(shares_of_numbers(self.column(name)[1][None], y)[0]), "")]
-        at = self.frame[name].dt
-        for cycle, cells in {"month": at.month, "weekday": at.day_of_week, "hour": at.hour}.items():
-            found.append((share_of_levels(cells.fillna(-1).to_numpy(int), y), cycle))
-        return max(found, key=lambda each: each[0])
+        return float(shares_of_numbers(self.column(name)[1][None], y)[0])
+
+    def labels(self, most: int) -> dict[str, str]:
+        """Each column's name, cut short but not to another's."""
+        names = list(self.source.columns)
+        return dict(zip(names, words.clipped_apart(names, most), strict=True))
 
     @cached_property
     def groupings(self) -> list[str]:

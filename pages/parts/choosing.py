@@ -15,6 +15,8 @@ from parts.widgets import bounds, button, control, markdown
 
 DEGREES: dict[str, Any] = bounds(Spec.declared()["degree"])
 MOST_TAGS, MOST_TICKS = 8, 100
+TAG_LETTERS = 28
+"""A tag shows no more of a name."""
 MOST_LISTED = 300
 """A list of inputs longer than this is too slow to draw and no use to read."""
 
@@ -54,7 +56,7 @@ def columns(desk: Desk, source: Source) -> None:
     if not spec.target:
         return
     options = [name for name in source.columns if name != spec.target]
-    if len(options) > MOST_TAGS:
+    if len(options) > MOST_TAGS or len({name[:TAG_LETTERS] for name in options}) < len(options):
         _checklist(desk, options, inputs, use)
         return
     control(st.multiselect, "From", inputs, use, "from", options=options, wrap=True)

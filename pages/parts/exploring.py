@@ -23,7 +23,8 @@ USELESS = (IDENTIFIER, CONSTANT, FREE_TEXT, EMPTY)
 def show(desk: Desk) -> None:
     seen, spec, chart = desk.exploration, desk.problem.spec, desk.chart
     inputs, reasons = set(spec.features or ()), desk.defaults(seen.target)[1]
-    useless = {name for name, why in reasons.items() if why in USELESS} - inputs
+    telling = {n for n, why in reasons.items() if why == FREE_TEXT and seen.shares[n] >= 0.05}
+    useless = {name for name, why in reasons.items() if why in USELESS} - inputs - telling
     names = [name for name in seen.shares if name not in useless]
     along = chart.along if chart.along in names else next(n for n in names if n in inputs)
     colours = [name for name in seen.groupings if name != along and name not in useless]
@@ -78,15 +79,14 @@ def _cards(desk: Desk, seen: Exploration, names: list[str], along: str) -> None:
                 for label, at in (("Stronger", start - CARDS), ("Weaker", start + CARDS)):
                     name = names[at] if 0 <= at < len(names) else None
                     button(label, plot, name, type="tertiary", disabled=name is None)
-        styles = []
+        styles, labels = [], desk.memo("labels", (), partial(seen.labels, 30))
         with st.container(horizontal=True, wrap=False, gap="xsmall", key="cards"):
             for place, name in enumerate(shown):
                 remark = "" if name in inputs else " *not used*"
-                dated = seen.source.columns[name].kind == "date" and seen.shares[name] >= 0.05
-                if dated and (cycle := seen.best_of_date(name)[1]):
-                    remark = f" by {cycle}{remark}"
+                if seen.source.columns[name].kind == "date" and (cycle := seen.cycle_of(name)):
+                    remark = f" by {cycle.period}{remark}"
                 button(
-                    f"{markdown(words.clipped(name, 34))} **{seen.shares[name]:.0%}**{remark}",
+                    f"{markdown(labels[name])} **{seen.shares[name]:.0%}**{remark}",
                     plot,
                     name,
                     key=f"card-{place}",

@@ -41,7 +41,7 @@ def notes(desk: Desk, count_place: Any) -> None:
     urgent = [note for note in every if needs_decision(note, source.row_count)][:MOST_OPEN]
 
     def show(note: str) -> None:
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(markdown(note), width="stretch")
             for label, action in remedies[note].items():
                 button(label, action, key=f"{label} {every.index(note)}")

@@ -35,3 +35,11 @@ def test_listings():
 
 def test_an_amount_carries_the_unit_that_its_cells_had():
     assert words.amount(-12.5, Style(unit="kg")) == "−12.5 kg"
+
+
+@pytest.mark.parametrize("start", ["How satisfied were you with the ", "x" * 40])
+def test_long_names_are_cut_so_that_they_still_differ(start):
+    names = [start + end for end in ("price", "staff " * 9 + "a", "staff " * 9 + "b", "")]
+    short = words.clipped_apart(names, 16)
+    assert len(set(short)) == 4
+    assert max(map(len, short)) <= 16

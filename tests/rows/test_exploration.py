@@ -34,7 +34,7 @@ def test_every_kind_of_column_is_measured_by_the_variance_it_explains():
     seen = explore(read(table), "y")
     expected = dict.fromkeys(parts, 0.2) | dict.fromkeys(["idle", "flag", "labels"], 0)
     assert seen.shares == pytest.approx(expected, abs=0.03)
-    assert seen.best_of_date("day")[1] == "weekday"
+    assert seen.cycle_of("day").period == "weekday"
 
 
 def test_a_categorys_share_is_its_adjusted_r_squared():
