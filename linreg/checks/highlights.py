@@ -50,7 +50,9 @@ def the_rest(design: Design, drivers: Sequence[Driver], brief: bool = True) -> s
     parts = []
     if smaller := [driver.name for driver in drivers[MOST_CHARTED:]]:
         parts.append(f"Smaller effects: {listed(smaller)}.")
-    if unclear := [name for name in design.inputs if name not in clear]:
+    # An input that a filter holds to one value had no chance to show an effect.
+    varied = (v for v in design.inputs.values() if v.levels_seen != 1 and v.low < v.high)
+    if unclear := [variable.name for variable in varied if variable.name not in clear]:
         parts.append(f"No clear effect: {listed(unclear)}.")
     return " ".join(parts)
 
