@@ -124,27 +124,28 @@ def clipped(text: str, most: int = 60) -> str:
 
 
 def clipped_apart(texts: Sequence[str], most: int) -> list[str]:
-    """Clipped, but each still its own: those that would be alike lose their common start.
+    """Clipped, but each still its own: long ones that start alike lose that start.
 
     >>> clipped_apart(["Sales in the north", "Sales in the south", "Sales"], 10)
     ['…north', '…south', 'Sales']
     """
-    short = [clipped(text, most) for text in texts]
-    by_label: dict[str, dict[int, str]] = {}
-    for at, label in enumerate(short):
-        by_label.setdefault(label, {})[at] = texts[at]
-    for alike in by_label.values():
-        if len(set(alike.values())) > 1:
-            first, last = min(alike.values()), max(alike.values())
-            same = itertools.takewhile(
-                lambda pair: pair[0] == pair[1], zip(first, last, strict=False)
-            )
-            common = "".join(letter for letter, _ in same)
-            start = max(common.rfind(" ") + 1, len(common) - most // 2, 2)
-            rests = clipped_apart(["…" + text[start:] for text in alike.values()], most)
-            for at, rest in zip(alike, rests, strict=True):
-                short[at] = rest
-    return short
+    short = {text: clipped(text, most) for text in texts}
+    by_start: dict[str, list[str]] = {}
+    for text in sorted(text for text in short if len(text) > most):
+        by_start.setdefault(text[: most // 2], []).append(text)
+    families = [alike for alike in by_start.values() if len(alike) > 1]
+    for alike in families:
+        pairs = zip(alike[0], alike[-1], strict=False)
+        common = "".join(a for a, _ in itertools.takewhile(lambda p: p[0] == p[1], pairs))
+        start = max(common.rfind(" ") + 1, len(common) - most // 2, 2)
+        head = common[: most // 3] if len(families) > 1 else ""
+        rests = clipped_apart(["…" + text[start:] for text in alike], most - len(head))
+        short |= {text: head + rest for text, rest in zip(alike, rests, strict=True)}
+    labels: dict[str, str] = {}
+    for text, label in short.items():
+        labels[unused(label, labels)] = text
+    own = {text: label for label, text in labels.items()}
+    return [own[text] for text in texts]
 
 
 def defined(value: Any) -> Any:

@@ -43,3 +43,15 @@ def test_long_names_are_cut_so_that_they_still_differ(start):
     short = words.clipped_apart(names, 16)
     assert len(set(short)) == 4
     assert max(map(len, short)) <= 16
+
+
+def test_two_families_of_long_names_keep_a_little_of_their_starts():
+    names = [
+        f"{what} in the far {where}" for what in ("Sales", "Costs") for where in ("east", "west")
+    ]
+    assert words.clipped_apart(names, 15) == [
+        "Sales…east",
+        "Sales…west",
+        "Costs…east",
+        "Costs…west",
+    ]
