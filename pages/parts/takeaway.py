@@ -64,7 +64,7 @@ def _cover(model: Model, source: str) -> Cover:
             desk.what_if = replace(desk.what_if, **{field: texts})
 
         typed: str = getattr(desk.what_if, field).get(model.target, "")
-        # Sent as it is typed. Sent on leaving the box, it would come too late for a download.
+        # Sent as it is typed, so that closing the popover or reloading loses nothing.
         control(st.text_input, label, typed, keep, field, placeholder=hint, live=True)
         return typed
 
