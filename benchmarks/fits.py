@@ -105,6 +105,10 @@ def files() -> Iterator[Result]:
         )
 
 
+def _highlights(frame: pd.DataFrame) -> list[str]:
+    return linreg.check(frame).highlights
+
+
 def checks() -> Iterator[Result]:
     frame = table(1_000_000, 20)
     inputs = list(frame.columns[:-1])
@@ -113,6 +117,10 @@ def checks() -> Iterator[Result]:
         yield Result(f"{work}: fit and held-out error, 1M × 20", duration(seconds), target="300 ms")
     seconds = min(timed(lambda: linreg.check(frame).rows)[0] for _ in range(3))
     yield Result("Per-row diagnostics, 1M × 20", duration(seconds), target="2 s")
+    for wide in (frame, table(5_000, 300)):
+        seconds = min(timed(partial(_highlights, wide))[0] for _ in range(3))
+        size = shape(len(wide), wide.shape[1] - 1)
+        yield Result(f"Fit, drivers and findings, {size}", duration(seconds))
     model, X = linreg.fit(frame), sm.add_constant(frame[inputs])
     peer = sm.OLS(frame["y"], X).fit()
     yield race(
