@@ -15,7 +15,7 @@ from linreg.reading.grid import Block, Grid, Loaded
 from linreg.reading.meaning import given_for
 from linreg.reading.notes import report
 from linreg.reading.options import ReadOptions
-from linreg.reading.stored import SAMPLE_ROWS, as_floats, cells_of, names_of, stored_layout
+from linreg.reading.stored import SAMPLE_ROWS, as_floats, as_moments, cells_of, names_of, stored_layout
 from linreg.reading.study import Study, study
 from linreg.reading.table import Column, Table
 
@@ -48,7 +48,8 @@ def read_frame(
     table, untyped, chosen = by_dtypes(given, options, name, like)
     frame = table.frame
     others = {key for key, dtype in frame.dtypes.items() if dtype != _FLOAT}.difference(untyped)
-    arrays: dict[str, Any] = {key: as_floats(frame[key]) for key in others}
+    plain = {"number": as_floats, "date": as_moments}
+    arrays: dict[str, Any] = {key: plain[table.columns[key].kind](frame[key]) for key in others}
     if untyped:
         blocks = [Loaded(cells_to_type(frame[untyped], chosen))]
         table, found, merges = studied(table, untyped, chosen, like, blocks, keep=True)
@@ -79,7 +80,7 @@ def by_dtypes(
     for key, kind, trained in zip(names, known.kinds, known.styles, strict=True):
         columns[key] = Column(key, stored[key] or "category", trained or styles.get(key, _PLAIN))
         coded = options.gap_codes or (trained and trained.gap_codes)
-        if coded or not stored[key] == kind == "number":
+        if coded or stored[key] != kind or kind not in ("number", "date"):
             untyped[key] = kind
     chosen = replace(options, kinds={key: kind for key, kind in untyped.items() if kind})
     return Table(name, frame, columns, notes=notes, options=options), list(untyped), chosen

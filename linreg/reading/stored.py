@@ -51,6 +51,12 @@ def as_floats(column: pd.Series) -> np.ndarray:
     return column.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
+def as_moments(column: pd.Series) -> np.ndarray:
+    """A column of dates in microseconds. Those with a time zone are given in UTC."""
+    moments = pd.DatetimeIndex(column)
+    return (moments.tz_convert(None) if moments.tz else moments).as_unit("us").to_numpy()
+
+
 def cells_of(frame: pd.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(
         [_cells(column).alias(str(at)) for at, (_, column) in enumerate(frame.items())]
@@ -60,9 +66,7 @@ def cells_of(frame: pd.DataFrame) -> pl.DataFrame:
 def _cells(column: pd.Series) -> pl.Series:
     kind = stored_kind(column.dtype)
     if kind == "date":
-        moments = pd.DatetimeIndex(column)
-        moments = moments.tz_convert(None) if moments.tz else moments
-        return pl.Series(moments.as_unit("us").to_numpy()).cast(MOMENT)
+        return pl.Series(as_moments(column)).cast(MOMENT)
     objects = pd.api.types.infer_dtype(column) if column.dtype == object else ""
     if kind == "number" or objects in _NUMERIC_OBJECTS:
         return pl.Series(as_floats(column))

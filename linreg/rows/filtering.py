@@ -88,7 +88,7 @@ def part_met(source: Source, only: Only) -> Only:
 
 
 def _surveyed(source: Source, only: Any, executor: Executor) -> tuple[Filter, list[int]]:
-    if not (only := Spec.picked({"only": only}).only):
+    if not (only := Spec.declared()["only"].checked({} if only is None else only)):
         return Filter(), []
     if (last := _LAST.get(source)) and last[0].only == only:
         return last

@@ -1,0 +1,67 @@
+"""A series' terms: intercept, trend, seasons and other inputs, with the penalties to try."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from linreg.base.values import Array
+from linreg.forecasting.spacing import DAY, HOUR, WEEK, YEAR, Spacing
+from linreg.terms.pieces import FEWEST_DAYS, Period
+
+TREND, SEASON = (0.001, 0.1, 3), (1e-6, 0.3, 30)
+"""The variances to try for β, as multiples of the errors': next to none, some, and plenty."""
+INPUT, FREE = 1e3, 1e8
+LONGEST_LAG = 96
+
+
+@dataclass(frozen=True)
+class Terms:
+    X: Array
+    """The intercept, the trend, the other inputs, and then the seasons."""
+    priors: Array
+    seasons: list[Period]
+    spreads: Array
+    """Of the other inputs, by which they were divided."""
+
+
+def wandering_lag(spacing: Spacing, rows: int) -> int:
+    """The periods in the shortest season, which is the one that may change its shape."""
+    seconds = DAY if spacing.seconds < DAY else WEEK if spacing.seconds < WEEK else YEAR
+    lag = spacing.periods_in(seconds)
+    fits = (12 % spacing.step if spacing.unit == "M" else 52 * WEEK % spacing.step) == 0
+    return lag if fits and lag <= LONGEST_LAG and rows > lag else 1
+
+
+def terms_of(spacing: Spacing, first: int, rows: int, inputs: Array) -> Terms:
+    """For as many periods as `inputs` has rows, of which the first `rows` are the history."""
+    periods = np.arange(len(inputs))
+    seasons = _seasons(spacing, spacing.ticks(spacing.moments(first + periods)), rows)
+    spreads = inputs[:rows].std(axis=0)
+    standardised = (inputs - inputs[:rows].mean(axis=0)) / np.where(spreads, spreads, np.inf)
+    X = np.column_stack([np.ones(len(periods)), periods, standardised, *seasons.values()])
+    sizes = [1, 1, len(spreads), *(waves.shape[1] for waves in seasons.values())]
+    trends = np.array(TREND) / max(spacing.per_year, 1)
+    priors = [*product([FREE], trends, [INPUT], *[SEASON] * len(seasons)), [FREE] * len(sizes)]
+    return Terms(X, np.repeat(priors, sizes, axis=1), list(seasons), spreads)
+
+
+def _seasons(spacing: Spacing, ticks: Array, rows: int) -> dict[Period, Array]:
+    """Sines and cosines for each cycle that the history has been through more than once."""
+    span, hourly = (ticks[rows - 1] - ticks[0]) * spacing.seconds, spacing.seconds < DAY
+    most: dict[Period, tuple[int, int]] = {
+        "month": (YEAR, 4 if hourly else 20),
+        "weekday": (WEEK, 21),
+        "hour": (DAY, 12),
+    }
+    found = {}
+    for period, (seconds, harmonics) in most.items():
+        length = seconds / spacing.seconds
+        orders = np.arange(1, min(harmonics, int(length / 2 + 1e-9)) + 1)
+        orders = orders[orders % 7 > 0] if period == "weekday" else orders  # Those are the day's.
+        fewest = YEAR * 1.05 if spacing.unit == "M" else FEWEST_DAYS[period] * DAY - HOUR
+        if len(orders) and span >= fewest:
+            angles = 2 * np.pi * np.outer(ticks % length / length, orders)
+            waves = np.hstack([np.cos(angles), np.sin(angles)]) / np.sqrt(np.tile(orders, 2))
+            found[period] = waves[:, np.abs(waves).max(axis=0) > 1e-6]
+    return found
