@@ -80,6 +80,23 @@ def reviews() -> pd.DataFrame:
     return table.assign(rating=(rating + random.normal(0, 6, 60)).round().astype(int))
 
 
+def sales() -> pd.DataFrame:
+    """Six years, and a seventh with only the planned price and advertising."""
+    random, known = np.random.default_rng(4), 72
+    months = pd.period_range("2021-01", periods=known + 12, freq="M")
+    season = np.array([-22, -18, -6, 0, 7, 12, 17, 15, 1, -5, -9, 21])[months.month - 1] / 100
+    offers = np.where(random.random(len(months)) < 0.25, random.choice([1, 1.5, 2], len(months)), 0)
+    price = 12 + 0.5 * (months.year.to_numpy() - 2021) - offers
+    adverts = random.choice([2_000, 3_000, 4_000, 6_000], len(months))
+    level = 9.6 + 0.009 * np.arange(len(months)) + random.normal(0, 0.012, len(months)).cumsum()
+    pull = -0.07 * (price - 12) + adverts / 50_000 + random.normal(0, 0.02, len(months))
+    meals = pd.Series(np.exp(level + season + pull).round()).head(known).astype("Int64")
+    dollars = {"menu price": map("${:.2f}".format, price), "advertising": map("${:,}".format, adverts)}
+    return pd.DataFrame({"month": months, **{n: list(d) for n, d in dollars.items()}}).assign(
+        **{"meals sold": meals}
+    )
+
+
 def engel() -> pd.DataFrame:
     from statsmodels.datasets import engel
 
@@ -95,6 +112,6 @@ def co2() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    for make in (cities, restaurants, mistyped, prices, reviews, engel, co2):
+    for make in (cities, restaurants, mistyped, prices, reviews, sales, engel, co2):
         path = Path(__file__).with_name(f"{make.__name__}.csv")
         make().to_csv(path, index=False, lineterminator="\n")

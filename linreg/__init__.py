@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from linreg.api import check, fit, read_table
+from linreg.api import check, fit, forecast, read_table
 from linreg.base.errors import InputError
 from linreg.checks import Check
 from linreg.model.model import Model, load
 
-__all__ = ["Check", "InputError", "Model", "check", "fit", "load", "read_table"]
+__all__ = ["Check", "InputError", "Model", "check", "fit", "forecast", "load", "read_table"]
 
 
 def __getattr__(name: str) -> Any:

@@ -15,6 +15,10 @@ from linreg.base.files import refuse_overwriting
 from linreg.checks import Check
 from linreg.descent.settings import Settings
 from linreg.fitting import make_model, train
+from linreg.forecasting import wording
+from linreg.forecasting.defaults import outlook_for
+from linreg.forecasting.outlook import outlook
+from linreg.forecasting.question import Question
 from linreg.model.model import Model, load
 from linreg.reading import (
     Part,
@@ -108,7 +112,7 @@ def fit(
     if save is not None:
         model.save(save)
     if report is not None:
-        write_report(model, run, checks)
+        write_report(model, run, checks, outlook_for(optimum.problem.source, optimum.spec))
     return model
 
 
@@ -132,6 +136,43 @@ def check(
     )
 
 
+def forecast(
+    table: Any,
+    target: str | None = None,
+    features: Sequence[str] = (),
+    *,
+    date: str | None = None,
+    periods: int = 12,
+    level: float = 0.95,
+    report: str | Path | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """The next periods: `date`, `prediction`, `lower` and `upper`.
+
+    `attrs["linreg"]` holds their `total`, and `notes` on the forecast's record and reasons.
+
+    >>> sales = pd.DataFrame({"year": range(2015, 2025), "sales": range(100, 200, 10)})
+    >>> forecast(sales, periods=2)[["date", "prediction"]].round().to_numpy().tolist()
+    [[2025.0, 200.0], [2026.0, 210.0]]
+    """
+    cover = {name: options.pop(name) for name in ("points", "title", "conclusion") if name in options}
+    _refuse_unknown(options, [*ReadOptions.declared(), *Question.declared(), "progress"])
+    refuse_overwriting([table], [report])
+    write_report = None if report is None else report_writer(report, **cover)
+    asked = {"target": target, "features": features, "date": date, "periods": periods}
+    question = Question.picked(options | asked | {"level": level})
+    found = outlook(source := _source(table, options), question)
+    if write_report:
+        series = found.series
+        inputs = tuple(variable.name for variable in (series.date, *series.inputs))
+        spec = Spec(series.target.name, inputs, only=question.only, exclude=question.exclude)
+        checks = Check(optimum := solve(prepare(source, spec)))
+        write_report(make_model(optimum, Settings(), None, checks), None, checks, found)
+    about = {"total": found.total._asdict(), "notes": wording.every_sentence(found)}
+    found.table.attrs = {"linreg": about}
+    return found.table
+
+
 def _with_choices(
     like: Any, target: str | None, features: Any, options: Mapping[str, Any]
 ) -> tuple[Model | None, dict[str, Any]]:
@@ -145,20 +186,22 @@ def _with_choices(
     return earlier, keywords_like(earlier, given)
 
 
+def _source(table: Any, options: Mapping[str, Any], cluster: Cluster | None = None) -> Source:
+    reading, progress = ReadOptions.picked(options), options.get("progress")
+    surveying = progress and partial(progress, "Reading")
+    if is_dask_frame(table):
+        return DaskSource(table, reading, cluster)
+    if cluster and isinstance(table, str | Path):
+        return scan(table, reading, progress=surveying)
+    return open_source(table, reading, progress=surveying)
+
+
 def _solved(table: Any, options: Mapping[str, Any], *, exact: bool) -> Optimum:
     spec = Spec.picked(options)
-    reading = ReadOptions.picked(options)
     scheduler, progress = options.get("scheduler"), options.get("progress")
-    surveying = progress and partial(progress, "Reading")
     cluster = None if scheduler is None else Cluster(scheduler)
     executor: Executor = cluster.map if cluster else map
-    source: Source
-    if is_dask_frame(table):
-        source = DaskSource(table, reading, cluster)
-    elif cluster and isinstance(table, str | Path):
-        source = scan(table, reading, progress=surveying)
-    else:
-        source = open_source(table, reading, progress=surveying)
+    source = _source(table, options, cluster)
     if progress:
         executor = partial(_reporting, executor, progress)
     if not spec.auto or spec.searched:

@@ -12,7 +12,7 @@ from linreg.base import words
 from linreg.base.errors import InputError
 from linreg.base.threads import blas_for
 from linreg.base.values import Array
-from linreg.checks import effects, findings, inference, missing
+from linreg.checks import effects, findings, inference, missing, over_time
 from linreg.checks.dependence import columns_to_carry, dependence_findings, find_dependence
 from linreg.checks.diagnostics import ALONE, row_table
 from linreg.checks.disguise import disguised_target
@@ -180,6 +180,7 @@ class Check:
             with blas_for(len(optimum.exact.theta)):
                 found += (curves := list(missing.curvature(optimum, fit, dependence)))
                 found += missing.interaction(optimum, fit, dependence)
+            found += over_time.season(optimum, fit)
             # A missed curve makes the errors look uneven too.
             if not curves and (faulty or (self._errors and self._errors.shape)):
                 found += findings.uneven_spread(optimum, HeldOut(optimum.design, own, dependence))
@@ -300,12 +301,17 @@ class Check:
 
     @cached_property
     def _errors(self) -> Errors | None:
-        return learn_errors(self.optimum, self.optimum.exact, self.sample, self.dependence)
+        return _learnt(self.optimum, self.sample, self.dependence)
+
+
+def _learnt(optimum: Optimum, fit: SampleFit, dependence: Dependence | None) -> Errors | None:
+    errors = learn_errors(optimum, optimum.exact, fit, dependence)
+    return errors and over_time.with_horizon(errors, optimum, fit, dependence)
 
 
 def _errors_from(optimum: Optimum, sample: Sample) -> Errors | None:
     fit = fit_on(optimum, sample)
-    errors = learn_errors(optimum, optimum.exact, fit, find_dependence(optimum, fit))
+    errors = _learnt(optimum, fit, find_dependence(optimum, fit))
     # Some row beyond the sample will have had a higher leverage.
     usual = usual_leverage(len(optimum.exact.theta), optimum.problem.rows)
     return errors and replace(

@@ -19,6 +19,7 @@ from linreg.base.errors import InputError
 from linreg.base.files import refuse_overwriting, replacing
 from linreg.cli import flags, printing, streams
 from linreg.descent.settings import Settings
+from linreg.forecasting.question import Question
 from linreg.reading import ReadOptions
 from linreg.terms.spec import Spec
 lazy from linreg.model.scoring import score_file
@@ -95,10 +96,7 @@ def app(file: Path | None, port: int | None, keep_nothing: bool) -> None:
 @flags.like
 @flags.scheduler
 @click.option("--save", metavar="MODEL", help="Write the model, as JSON.")
-@click.option("--report", metavar="OUT", help="Write a report: .html or .xlsx.")
-@click.option("--title", help="The report's title.")
-@click.option("--conclusion", help="Your own sentence or two, for the top of the report.")
-@flags.off("--no-points", "points", "Leave every row of the data out of an HTML report.")
+@flags.report
 @click.option("--check/--no-check", default=None, help="Look for warnings, whatever the size.")
 @flags.as_json
 @flags.of(ReadOptions)
@@ -136,6 +134,31 @@ def check(file: str, as_json: bool, **given: Any) -> None:
 
 
 @main.command()
+@click.argument("file")
+@flags.of(Question)
+@click.option("--output", "-o", metavar="OUT", help="Write here instead of to standard output.")
+@flags.report
+@flags.of(ReadOptions)
+def forecast(file: str, output: str | None, **given: Any) -> None:
+    """Write the next periods of a series as CSV, each with its range."""
+    refuse_overwriting([file], [output])
+    with printing.progress_bar() as progress:
+        table, keywords = flags.table_and_keywords(file, given)
+        found = linreg.forecast(table, progress=progress, **keywords)
+    with _destination(output) as out:
+        out.write(found.to_csv(index=False, lineterminator="\n").encode())
+    for note in found.attrs["linreg"]["notes"]:
+        click.echo(printing.safe(note), err=True)
+
+
+@contextmanager
+def _destination(output: str | None) -> Iterator[BinaryIO]:
+    with replacing(output) if output else nullcontext(sys.stdout.buffer) as out:
+        yield out
+        out.flush()  # So that nothing is said of rows that could not be written.
+
+
+@main.command()
 @click.argument("model")
 @click.argument("file")
 @click.option("--output", "-o", metavar="OUT", help="Write here instead of to standard output.")
@@ -148,10 +171,7 @@ def predict(
     """Write FILE's rows as CSV, each with a saved MODEL's prediction and range."""
     refuse_overwriting([model, file], [output])
     fitted, reading = linreg.load(model), ReadOptions(**flags.keywords(given))
-    destination: AbstractContextManager[BinaryIO] = (
-        replacing(output) if output else nullcontext(sys.stdout.buffer)
-    )
-    with destination as out, printing.progress_bar() as progress:
+    with _destination(output) as out, printing.progress_bar() as progress:
         scored = score_file(
             fitted,
             file,
@@ -161,7 +181,6 @@ def predict(
             only_blank=only_blank,
             progress=lambda rows: progress(f"Scoring: {rows:,} rows so far", None),
         )
-        out.flush()  # So that nothing is said of rows that could not be written.
     for note in filter(None, [*scored.notes, scored.record]):
         click.echo(printing.safe(note), err=True)
     if scored.failed:

@@ -25,7 +25,7 @@ def of(kind: type[Declared], *names: str) -> Decorator:
         for name, each in kind.declared().items()
         if (name in names or not names) and not isinstance(each.kind, inspect.StructType)
     ]
-    return lambda command: reduce(lambda so_far, each: each(so_far), reversed(options), command)
+    return _all_of(*options)
 
 
 def off(flag: str, keyword: str, text: str) -> Decorator:
@@ -35,6 +35,19 @@ def off(flag: str, keyword: str, text: str) -> Decorator:
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 like = click.option("--like", metavar="MODEL", help="Take the choices from this saved model.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Summarise on this Dask cluster.")
+
+
+def report(command: Any) -> Any:
+    return _all_of(
+        click.option("--report", metavar="OUT", help="Write a report: .html or .xlsx."),
+        click.option("--title", help="The report's title."),
+        click.option("--conclusion", help="Your own sentence or two, for the top of the report."),
+        off("--no-points", "points", "Leave every row of the data out of an HTML report."),
+    )(command)
+
+
+def _all_of(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda so_far, each: each(so_far), reversed(options), command)
 
 
 def _option(setting: Setting) -> Decorator:

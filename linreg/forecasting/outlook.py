@@ -36,7 +36,7 @@ class Record:
     """Forecasts made from earlier periods. Misses are mean absolute errors."""
 
     trials: dict[int, Array]
-    """By the first period that each had not seen."""
+    """By the first period that each had not seen: the forecast, and then the rival's."""
     miss: float
     rival: str
     miss_of_rival: float
@@ -123,9 +123,9 @@ class Outlook:
         trials, misses = {}, []
         for start in np.unique(np.linspace(earliest, rows - ahead, TRIALS).astype(int)).tolist():
             with blas_for(self.terms.X.shape[1]):
-                trials[start] = self._cut(self.regression.predict(start, ahead, ahead).path())
-            repeated = np.resize(y[start - lag : start], ahead)
-            misses.append(np.abs([trials[start], repeated] - y[start : start + ahead]))
+                own = self._cut(self.regression.predict(start, ahead, ahead).path())
+            trials[start] = np.array([own, np.resize(y[start - lag : start], ahead)])
+            misses.append(np.abs(trials[start] - y[start : start + ahead]))
         both = (every := np.hstack(misses))[:, ~np.isnan(every).any(axis=0)]
         return Record(trials, both[0].mean(), rival, both[1].mean()) if both.size else None
 

@@ -18,6 +18,7 @@ FILLED = 0.5
 _ROUND_STEPS = np.array(
     [*(60 * np.array([1, 5, 10, 15, 30, 60, 120, 180, 240, 360, 480, 720])), DAY, WEEK, 2 * WEEK]
 )
+_MONTH = np.timedelta64(1, "M")
 _NOUNS = {
     "M": {12: "year", 3: "quarter", 1: "month"},
     "s": {WEEK: "week", DAY: "day", HOUR: "hour", 60: "minute", 1: "second"},
@@ -75,7 +76,8 @@ class Spacing:
         starts = (self.origin + self.step * ticks).astype(f"M8[{self.unit}]")
         if self.unit == "s":
             return starts
-        return np.minimum(_days(starts) + (self.day - 1), _days(starts + 1) - 1).astype("M8[s]")
+        days = np.minimum(_days(starts) + self.day - 1, _days(starts + _MONTH) - 1)
+        return (days * DAY).astype("M8[s]")
 
     def show(self, moment: np.datetime64) -> str:
         """A period, as people name it."""
@@ -92,8 +94,7 @@ class Spacing:
 def find_spacing(moments: Moments, filled: float = FILLED) -> Spacing | None:
     """For distinct dates in order. None if no spacing gives most periods exactly one of them."""
     seconds, months = moments.astype(np.int64), moments.astype("M8[M]")
-    day, left = _days(moments) - _days(months), _days(months + 1) - _days(moments)
-    day, left = day.astype(int) + 1, left.astype(int) - 1
+    day, left = _days(moments) - _days(months) + 1, _days(months + _MONTH) - _days(moments) - 1
     by_month = Spacing(
         "M",
         int(np.gcd.reduce(np.diff(months).astype(int))) or 1,
@@ -116,8 +117,8 @@ def find_spacing(moments: Moments, filled: float = FILLED) -> Spacing | None:
     return None
 
 
-def _days(moments: Moments) -> Moments:
-    return moments.astype("M8[D]")
+def _days(moments: Moments) -> Whole:
+    return moments.astype("M8[D]").astype(np.int64)
 
 
 def _on_the_beat(seconds: Whole, step: int) -> int:

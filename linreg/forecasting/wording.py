@@ -22,15 +22,15 @@ def total(outlook: Outlook) -> str:
     target, (value, lower, upper) = outlook.series.target, outlook.total
     ends = f"{outlook.question.level:.0%} range {target.span(lower, upper)}"
     text = f"Total {target.name} for {span(outlook)}: about {target.show(value, 3)} ({ends})"
-    return f"{text}, {change}." if (change := against_last_year(outlook)) else f"{text}."
+    return f"{text}, {against} on a year before." if (against := change(outlook)) else f"{text}."
 
 
-def against_last_year(outlook: Outlook) -> str:
+def change(outlook: Outlook) -> str:
+    """'+10%', for the total against the same periods a year before, if there is such a total."""
     if not outlook.total_before > 0:
         return ""
-    change = outlook.total.value / outlook.total_before - 1
-    size = f"{words.number(100 * abs(change), 2)}% {'above' if change > 0 else 'below'}"
-    return f"{size if abs(change) >= 0.001 else 'the same as'} a year before"
+    percent = round(100 * (outlook.total.value / outlook.total_before - 1), 1)
+    return f"{'+' if percent > 0 else ''}{words.number(percent, 2)}%"
 
 
 def record(outlook: Outlook) -> str:

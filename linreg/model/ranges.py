@@ -110,6 +110,10 @@ class Errors:
     """Among the training rows. A new case above it is a combination that they never showed."""
     bands: tuple[Piecewise, ...] = ()
     """From a version 1 file, for its chances: the held-out errors at each of `BAND_LEVELS`."""
+    clock: str | None = None
+    """For a series: the input that tells the time."""
+    horizon: Piecewise = Piecewise((0.0,), (1.0,))
+    """How many times as large the errors are at each time. It rises from 1 after the last row."""
 
     def case_range(self, at: Position, level: float) -> tuple[Any, Any]:
         """Where one new case would fall."""
@@ -130,6 +134,10 @@ class Errors:
         doubt = own.shift_error(x) ** 2 + own.input_shift_error(value) ** 2
         t = critical_t(self.degrees_of_freedom, level)
         margin = t * np.sqrt(own.variance * at.leverage + doubt)
+        if self.clock:  # Cases at one time to come all share how far the series has strayed.
+            low, high = self.case_range(at, level)
+            widening = self.horizon(at.of(self.clock))
+            margin = margin + (high - low) / 2 * np.sqrt(1 - widening**-2)
         return middle - margin, middle + margin
 
     def chance_above(self, at: Position, value: Any) -> Any:
@@ -145,7 +153,7 @@ class Errors:
 
     def _size(self, at: Position) -> Any:
         scale = self.shape.scale(at.of(self.input)) if self.shape else self.spread
-        return scale * np.sqrt(1 + at.leverage)
+        return scale * np.sqrt(1 + at.leverage) * self.horizon(at.of(self.clock))
 
 
 def classical(solution: Solution | None, logged: bool) -> Errors | None:

@@ -194,7 +194,9 @@ def _solution(saved: SavedSolution, size: int, rows: int) -> Solution:
 def _errors(saved: SavedModel, solution: Solution | None, design: Design) -> Errors | None:
     if saved.errors:
         names = [variable.name for variable in design.active_inputs]
-        _require(solution and saved.errors.input in (None, *names), "the errors' input")
+        named = {saved.errors.input, saved.errors.clock}
+        _require(solution and named <= {None, *names}, "the errors' input")
+        _require(min(saved.errors.horizon.heights) >= 1, "the errors' horizon")
         _require(len(saved.errors.bands) in (0, len(BAND_LEVELS)), "the errors' bands")
         return msgspec.convert(saved.errors, Errors, from_attributes=True)
     errors, old = classical(solution, design.target.log), saved.error_shape

@@ -124,6 +124,8 @@ class SavedErrors(Struct):
     input: str | None
     highest_leverage: float | None
     bands: tuple[SavedPiecewise, ...]
+    clock: str | None = None
+    horizon: SavedPiecewise = msgspec.field(default_factory=lambda: SavedPiecewise((0.0,), (1.0,)))
 
 
 class SavedBands(Struct):

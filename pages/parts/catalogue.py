@@ -18,6 +18,10 @@ SAMPLES = {
         "320 restaurants",
         "Yearly profit from the city, the seats, the rivals and the site. Generated data.",
     ),
+    "sales": (
+        "Monthly sales",
+        "Six years of meals sold, and next year's planned prices and advertising. Generated data.",
+    ),
     "engel": (
         "Food budgets, 1857",
         "Ernst Engel's 235 Belgian households, as used by Koenker and Bassett. Public domain.",
@@ -141,5 +145,12 @@ EXAMPLES = {
         "within 5% of the one without it. Under More settings, set Loss to Squared to compare.",
         sample="mistyped",
         spec=Spec(loss="huber"),
+    ),
+    "forecast": Example(
+        "Next year's sales",
+        "Trend, season and the planned prices give the next twelve months. Open “What if they "
+        "change?” and raise the price in March: that month dips, and the total with it.",
+        sample="sales",
+        page="predict.py",
     ),
 }

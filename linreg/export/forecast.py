@@ -1,0 +1,35 @@
+"""A forecast's table as a file."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import pyarrow as pa
+
+from linreg.base import words
+from linreg.forecasting.outlook import Outlook
+from linreg.model.scoring import as_text
+
+
+def side_by_side(column: str, outlooks: Mapping[str, Outlook]) -> pd.DataFrame:
+    """One series below another, after a column that names each."""
+    table = pd.concat({level: each.table for level, each in outlooks.items()}).droplevel(1)
+    name, *levels = as_text(pa.array([words.unused(column, table.columns), *table.index])).tolist()
+    return table.set_axis(levels).reset_index(names=name)
+
+
+def for_a_spreadsheet(table: pd.DataFrame, separator: str | None, decimal: str) -> bytes:
+    """In the conventions of the file that came in, and with the mark that Excel knows UTF-8 by."""
+    usual = ";" if decimal == "," else ","
+    separator = separator if separator in (";", "\t") else usual
+    return table.to_csv(index=False, sep=separator, decimal=decimal).encode("utf-8-sig")
+
+
+def as_shown(outlook: Outlook) -> pd.DataFrame:
+    series, table = outlook.series, outlook.table
+    names = list(map(series.spacing.show, series.moments(len(series.y), len(series.X))))
+    ranges = list(map(series.target.span, table["lower"], table["upper"], strict=True))
+    columns = {
+        "forecast": table["prediction"].map(series.target.show).tolist(),
+        f"{outlook.question.level:.0%} range": ranges,
+    }
+    return pd.DataFrame(columns, pd.Index(names, name=series.date.name))
