@@ -3,7 +3,7 @@
 import sys
 from dataclasses import astuple
 
-from benchmarks import accuracy, criteria, dashboard, exploring, fits, scale, search, trust
+from benchmarks import accuracy, criteria, dashboard, exploring, fits, forecasts, scale, search, trust
 
 SECTIONS = {
     section.__name__: section
@@ -11,6 +11,7 @@ SECTIONS = {
         *(fits.exact, fits.descents, fits.files, fits.checks, criteria.criteria),
         *(dashboard.player, dashboard.big, dashboard.users, exploring.exploring),
         *(scale.long, scale.wide, scale.crossing, accuracy.accuracy, trust.trust, search.search),
+        forecasts.forecasts,
     )
 }
 

@@ -60,7 +60,7 @@ def _trial(seen: pd.DataFrame, unseen: pd.DataFrame, target: str) -> pd.DataFram
 def _beside_the_readable_peer(name: str, frame: pd.DataFrame, target: str | None) -> Result:
     work = f"{name}: search and fit"
     if not find_spec("interpret"):
-        return Result(work, "skipped: `pip install interpret-core` for the peer")
+        return Result(work, 'skipped: `pip install ".[benchmark]"` for the peer')
     from interpret.glassbox import ExplainableBoostingRegressor
 
     seen, _ = next(judged_folds(frame))

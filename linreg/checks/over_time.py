@@ -9,7 +9,9 @@ from linreg.base import words
 from linreg.base.values import Array
 from linreg.checks.findings import SIGNIFICANT, Finding, Fix, p_value
 from linreg.checks.sample import SampleFit
+from linreg.checks.series import is_sorted
 from linreg.checks.units import Dependence
+from linreg.forecasting.series import FEWEST_DATES, YEARS
 from linreg.forecasting.wandering import Regression
 from linreg.model.ranges import Errors, Piecewise, Position
 from linreg.solving.optimum import Optimum
@@ -73,8 +75,8 @@ def with_horizon(
     errors: Errors, optimum: Optimum, fit: SampleFit, dependence: Dependence | None
 ) -> Errors:
     """Beyond the last date, ranges widen as far as a forecast of the errors says they may stray."""
-    clock = _clock(optimum, fit) if dependence and dependence.in_order else None
-    if clock is None:
+    clock = _clock(optimum, fit, bool(dependence and dependence.in_order))
+    if clock is None or optimum.perfect:
         return errors
     x, residuals = fit.block.values[clock.name], fit.residuals / fit.roots
     x, residuals = x[x != clock.fill], residuals[x != clock.fill]
@@ -88,9 +90,9 @@ def with_horizon(
     priors = np.array([[1e8, variance] for variance in (1e-4, 0.01, 1)])
     ahead = Regression(trend, means, priors, 1).predict(count, rows - count, 1)
     lower, upper = ahead.ends(0.95)
-    within = 2 * np.std(residuals - means[bins])
+    within = 1.96 * np.std(residuals - means[bins])
     needed = np.abs(ahead.path()) + np.hypot((upper - lower) / 2, within)
-    latest = fit.take(np.argsort(fit.block.values[clock.name])[-max(len(x) // 10, 1) :])
+    latest = fit.take(np.argsort(fit.block.values[clock.name])[-(len(x) // 10 + 1) :])
     low, high = errors.case_range(Position(latest.fitted, 0, latest.block.values), 0.95)
     if not (given := np.mean(high - low) / 2) > 0:
         return errors
@@ -100,14 +102,18 @@ def with_horizon(
     return replace(errors, clock=clock.name, horizon=Piecewise(knots, (1.0, *factors.tolist())))
 
 
-def _clock(optimum: Optimum, fit: SampleFit) -> Variable | None:
-    """The input that tells the time: a date, or else a number that only rises, as years do."""
+def _clock(optimum: Optimum, fit: SampleFit, serial: bool) -> Variable | None:
+    """The input that tells the time: a date, or else years, or a count that `serial` rows follow."""
     inputs = [v for v in optimum.design.active_inputs if not v.levels]
     for variable in sorted(inputs, key=lambda variable: variable.kind != "date"):
-        x = fit.block.values[variable.name]
-        steps = np.diff(np.unique(x))
-        even = len(steps) and np.quantile(steps, 0.75) < 1.1 * steps.min()
-        in_order = (np.diff(x) >= 0).all() or (np.diff(x) <= 0).all()
-        if len(steps) >= 10 and (variable.kind == "date" or (even and in_order)):
+        x, dated = fit.block.values[variable.name], variable.kind == "date"
+        if not (dated or serial or YEARS[0] <= variable.low < variable.high <= YEARS[1]):
+            continue
+        steps = np.diff(np.unique(x[x != variable.fill]))
+        if len(steps) >= FEWEST_DATES and (dated or (is_sorted(x, 0) and _are_even(steps))):
             return variable
     return None
+
+
+def _are_even(steps: Array) -> bool:
+    return bool(np.quantile(steps, 0.75) < 1.1 * steps.min())

@@ -42,7 +42,7 @@ def with_future(series: Series, typed: Mapping[str, Any], hold: bool) -> Series:
             notes.append(f"{lacking}, so it is taken to stay as it was.")
         X[:, own] = pd.DataFrame(X[:, own]).ffill().bfill().to_numpy()
         if ((X[rows:, own] < past.min(axis=0)) | (X[rows:, own] > past.max(axis=0))).any():
-            notes.append(f"“{name}” goes where it has never been, so its effect there is a guess.")
+            notes.append(f"“{name}” goes beyond its past values, where its effect is less sure.")
     return replace(series, X=X, notes=tuple(notes))
 
 

@@ -116,7 +116,7 @@ class Outlook:
         earliest = max(rows // 2, np.flatnonzero(~np.isnan(y))[FEWEST_DATES - 1] + 1)
         rivals = {"last year": YEAR, "last week": WEEK, "the day before": DAY}
         lags = {name: spacing.periods_in(s) for name, s in rivals.items() if s >= spacing.seconds}
-        rival = next((n for n, lag in lags.items() if lag <= rows - ahead), "the last value")
+        rival = next((n for n, lag in lags.items() if lag <= rows - ahead), "before")
         lag = lags.get(rival, 1)
         if (earliest := max(earliest, lag, rows - TRIALS * ahead)) > rows - ahead:
             return None
@@ -149,24 +149,35 @@ def outlook(source: Source, question: Question, *, hold: bool = False) -> Outloo
     terms = terms_of(spacing, series.first, rows, np.pad(series.X, ((0, beyond), (0, 0)), "edge"))
     with blas_for(terms.X.shape[1]):
         regression, one_offs = _without_one_offs(terms, series.y, wandering_lag(spacing, rows))
+    notes = list(series.notes)
     if len(one_offs):
         named = words.listing([series.name(at) for at in one_offs[:3]], total=len(one_offs))
-        note = f"Far from the rest, and not expected again: {named}."
-        series = replace(series, notes=(*series.notes, note))
-    return Outlook(question, series, terms, regression)
+        notes.append(f"Far from the rest, and not expected again: {named}.")
+    sizes, limit = _surprises(regression, series.y)
+    if sizes[-1] > limit:
+        notes.append(
+            f"{series.name(rows - 1)} is far from what came before, and the forecast leans on it. "
+            "If it is wrong or incomplete, correct it or leave it out."
+        )
+    return Outlook(question, replace(series, notes=tuple(notes)), terms, regression)
 
 
 def _without_one_offs(terms: Terms, y: Array, lag: int) -> tuple[Regression, Array]:
     """A wild value is one that the next does not follow. After a step, the next is a surprise."""
     regression = Regression(terms.X, y, terms.priors, lag)
-    sizes = np.abs(regression.surprises())
-    limit = ONE_OFF * np.nanquantile(sizes, 0.9) / 1.645
+    sizes, limit = _surprises(regression, y)
     wild = np.flatnonzero((sizes[1:-1] > limit) & ~(sizes[:-2] > limit)) + 1
     while len(wild):
-        without = Regression(
-            terms.X, np.where(np.isin(range(len(y)), wild), np.nan, y), terms.priors, lag
-        )
+        rest = y.copy()
+        rest[wild] = np.nan
+        without = Regression(terms.X, rest, terms.priors, lag)
         if (alone := np.abs(without.surprises()[wild + 1]) < limit / 2).all():
             return without, wild
         wild = wild[alone]
     return regression, wild
+
+
+def _surprises(regression: Regression, y: Array) -> tuple[Array, float]:
+    """Their sizes, and the size from which one is wild. Among mostly equal values, none is."""
+    sizes, mostly_equal = np.abs(regression.surprises()), np.mean(np.diff(y) == 0) > 0.5
+    return sizes, np.inf if mostly_equal else ONE_OFF * np.nanquantile(sizes, 0.9) / 1.645

@@ -11,7 +11,8 @@ from linreg.terms.pieces import FEWEST_DAYS, Period
 
 TREND, SEASON = (0.001, 0.1, 3), (1e-6, 0.3, 30)
 """The variances to try for β, as multiples of the errors': next to none, some, and plenty."""
-INPUT, FREE = 1e3, 1e8
+INPUT, SHARP, FREE = 1e3, 3e3, 1e8
+"""The last two are for a season, or a whole series, that has hardly any noise."""
 LONGEST_LAG = 96
 
 
@@ -42,7 +43,8 @@ def terms_of(spacing: Spacing, first: int, rows: int, inputs: Array) -> Terms:
     X = np.column_stack([np.ones(len(periods)), periods, standardised, *seasons.values()])
     sizes = [1, 1, len(spreads), *(waves.shape[1] for waves in seasons.values())]
     trends = np.array(TREND) / max(spacing.per_year, 1)
-    priors = [*product([FREE], trends, [INPUT], *[SEASON] * len(seasons)), [FREE] * len(sizes)]
+    priors = list(product([FREE], trends, [INPUT], *[SEASON] * len(seasons)))
+    priors += [(FREE, trends[1], INPUT, *[SHARP] * len(seasons)), (FREE,) * len(sizes)]
     return Terms(X, np.repeat(priors, sizes, axis=1), list(seasons), spreads)
 
 

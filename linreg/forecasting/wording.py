@@ -6,6 +6,7 @@ from linreg.base import words
 from linreg.forecasting.outlook import Outlook
 from linreg.forecasting.series import columns_of
 from linreg.terms.pieces import Period
+from linreg.terms.variables import Variable
 
 SLIGHT = 0.01
 """A season whose swing is below this share of the level is not worth a sentence."""
@@ -36,10 +37,10 @@ def change(outlook: Outlook) -> str:
 def record(outlook: Outlook) -> str:
     if not (found := outlook.record):
         return "The history is too short to try this forecast on, so treat it as rough."
-    show, noun = outlook.series.target.show, outlook.series.spacing.noun
+    target, noun = outlook.series.target, outlook.series.spacing.noun
     rival = f"“the same as {found.rival}”"
     tried = f"Tried from {words.count(len(found.trials), 'earlier date')}, it"
-    own, theirs = show(found.miss, 2), show(found.miss_of_rival, 2)
+    own, theirs = _about(target, found.miss), _about(target, found.miss_of_rival)
     if does_better(outlook):
         return f"{tried} missed by {own} each {noun} on average, against {theirs} for {rival}."
     return f"{tried} did no better than {rival}: it missed by {own} each {noun}, against {theirs}."
@@ -54,12 +55,10 @@ def trend(outlook: Outlook) -> str:
     slope, lower, upper = outlook.slopes[0]
     if lower <= 0 <= upper:
         return "There is no clear trend, up or down."
-    years = len(outlook.series.y) / spacing.per_year
-    each, periods = ("year", spacing.per_year) if years >= 2 else (spacing.noun, 1)
-    size = target.show(abs(slope) * periods, 2)
-    if each == spacing.noun:
-        return f"The trend is about {size} {'more' if slope > 0 else 'less'} each {each}."
-    way = "higher" if slope > 0 else "lower"
+    if spacing.per_year <= 1 or len(outlook.series.y) < 2 * spacing.per_year:
+        way = "rises" if slope > 0 else "falls"
+        return f"The trend {way} by about {_about(target, slope)} each {spacing.noun}."
+    size, way = _about(target, slope * spacing.per_year), "higher" if slope > 0 else "lower"
     return f"On trend, each {spacing.noun} is about {size} {way} than a year before."
 
 
@@ -70,7 +69,7 @@ def seasons(outlook: Outlook) -> dict[Period, str]:
     usual = max(SLIGHT * np.nanmean(np.abs(outlook.series.y)), np.nanmean([0, *steps]) / 2)
     for period, shape in outlook.seasons.items():
         if np.ptp(shape) > usual:
-            high, low = target.show(shape.max(), 2), target.show(-shape.min(), 2)
+            high, low = _about(target, shape.max()), _about(target, shape.min())
             found[period] = (
                 f"{shape.idxmax()} is highest, about {high} above the average, and "
                 f"{shape.idxmin()} lowest, about {low} below."
@@ -80,27 +79,22 @@ def seasons(outlook: Outlook) -> dict[Period, str]:
 
 def inputs(outlook: Outlook) -> list[str]:
     target, found = outlook.series.target, []
-    effects = list(zip(columns_of(outlook.series.inputs), outlook.slopes[1:], strict=True))
+    owners = [variable for variable, _ in columns_of(outlook.series.inputs)]
     for variable in outlook.series.inputs:
-        own = [effect for (owner, _), effect in effects if owner is variable]
+        first = owners.index(variable)
+        own = outlook.slopes[1 + first :][: owners.count(variable)]
         if variable.levels:
-            order = sorted(range(len(own)), key=lambda at: own[at].value)
-            size = own[order[-1]].value - own[order[0]].value
-            high, low = variable.levels[order[-1]], variable.levels[order[0]]
-            found.append(
-                f"Where {variable.name} is {high}, expect about {target.show(size, 2)} more "
-                f"{target.name} than where it is {low}."
-            )
+            (low, least), *_, (high, most) = sorted(zip(own, variable.levels, strict=True))
+            size = _about(target, high.value - low.value)
+            text = f"Where {variable.name} is {most}, {target.name} is about {size} higher"
+            found.append(f"{text} than where it is {least}.")
         elif own[0].lower <= 0 <= own[0].upper:
             found.append(f"No clear effect of {variable.name}.")
         else:
-            at = next(i for i, ((owner, _), _) in enumerate(effects) if owner is variable)
-            step = words.power_of_ten(3 * outlook.terms.spreads[at])
-            size, way = abs(own[0].value) * step, "more" if own[0].value > 0 else "less"
-            found.append(
-                f"Each extra {variable.show(step)} of {variable.name} goes with about "
-                f"{target.show(size, 2)} {way} {target.name}."
-            )
+            step = words.power_of_ten(3 * outlook.terms.spreads[first])
+            size, way = _about(target, own[0].value * step), "higher" if own[0].value > 0 else "lower"
+            text = f"For each extra {variable.show(step)} of {variable.name}, {target.name} is"
+            found.append(f"{text} about {size} {way}.")
     return found
 
 
@@ -110,3 +104,9 @@ def explanation(outlook: Outlook) -> list[str]:
 
 def every_sentence(outlook: Outlook) -> list[str]:
     return [total(outlook), record(outlook), *explanation(outlook), *outlook.series.notes]
+
+
+def _about(target: Variable, size: float) -> str:
+    """In two or three digits. What is mere rounding beside the target's own size is 0."""
+    size = abs(size) if abs(size) > 1e-7 * max(target.high, -target.low) else 0
+    return target.show(float(f"{size:.3g}"), 2)
