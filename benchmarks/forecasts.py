@@ -49,7 +49,9 @@ def _compared(work: str, series: Sequence[Any]) -> Iterator[Result]:
     ratio = f"{scores['linreg'][0] / min(scores[name][0] for name in peers):.2f}"
     theirs = "; ".join(f"{name}, {text[name]}" for name in peers)
     yield Result(f"{work}: error (covered)", text["linreg"], theirs, ratio, "1")
-    yield versus(f"{work}: time for each", scores["linreg"][2], "AutoETS", scores["AutoETS"][2], "2×")
+    yield versus(
+        f"{work}: time for each", scores["linreg"][2], "AutoETS", scores["AutoETS"][2], "2×"
+    )
 
 
 def _ours(series: Any) -> dict[str, Any]:

@@ -155,7 +155,9 @@ def forecast(
     >>> forecast(sales, periods=2)[["date", "prediction"]].round().to_numpy().tolist()
     [[2025.0, 200.0], [2026.0, 210.0]]
     """
-    cover = {name: options.pop(name) for name in ("points", "title", "conclusion") if name in options}
+    cover = {
+        name: options.pop(name) for name in ("points", "title", "conclusion") if name in options
+    }
     _refuse_unknown(options, [*ReadOptions.declared(), *Question.declared(), "progress"])
     refuse_overwriting([table], [report])
     write_report = None if report is None else report_writer(report, **cover)

@@ -1,10 +1,12 @@
 """What heads a report or a workbook: the user's own words, and where the numbers come from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import PureWindowsPath
 
 from linreg.base import words
+from linreg.export.forecast import leads
+from linreg.forecasting.outlook import Outlook
 from linreg.model.model import Model
 
 
@@ -14,6 +16,12 @@ class Cover:
     conclusion: str = ""
     source: str = ""
     """The file that holds the table or the saved model."""
+
+    def over(self, model: Model, outlook: Outlook | None) -> Cover:
+        """With a title for the forecast, where that leads and the user has given none."""
+        if self.title.strip() or not leads(outlook, model):
+            return self
+        return replace(self, title=f"Forecast of {model.target}")
 
     def heading(self, model: Model) -> str:
         return self.title.strip() or f"What drives {model.target}"

@@ -1,4 +1,4 @@
-"""A forecast's table as a file."""
+"""A forecast in the things that are taken away."""
 
 from collections.abc import Mapping
 
@@ -7,10 +7,17 @@ import pyarrow as pa
 
 from linreg.base import words
 from linreg.forecasting.outlook import Outlook
+from linreg.model.model import Model
 from linreg.model.scoring import as_text
 
 
-def side_by_side(column: str, outlooks: Mapping[str, Outlook]) -> pd.DataFrame:
+def leads(outlook: Outlook | None, model: Model) -> bool:
+    """Whether the forecast knows all that the model does, and so has the better answer."""
+    known = (outlook.series.date, *outlook.series.inputs) if outlook else ()
+    return model.design.inputs.keys() <= {variable.name for variable in known}
+
+
+def stacked(column: str, outlooks: Mapping[str, Outlook]) -> pd.DataFrame:
     """One series below another, after a column that names each."""
     table = pd.concat({level: each.table for level, each in outlooks.items()}).droplevel(1)
     name, *levels = as_text(pa.array([words.unused(column, table.columns), *table.index])).tolist()

@@ -1,6 +1,6 @@
 // The report's what-if controls. Their numbers come from figures/evaluator.js.
 
-const { recipe, goal, inputs, target, player, pictures, held } = JSON.parse(document.getElementById("content").textContent);
+const { recipe, goal, inputs, target, player, pictures, forecast, held } = JSON.parse(document.getElementById("content").textContent);
 const form = document.getElementById("case");
 const controls = [...form.querySelectorAll("label :is(input, select)")];
 
@@ -53,6 +53,11 @@ document.querySelectorAll(".pictures figure > div").forEach((root, i) => {
   const [label, figure] = pictures[i];
   new linreg.Chart(root).show({ figure, label, height: 190 });
 });
+
+if (forecast) {
+  const label = `${target.name}, past and forecast`;
+  new linreg.Chart(document.getElementById("forecast")).show({ figure: forecast, label, height: 340 });
+}
 
 if (player) {
   const root = document.getElementById("player");

@@ -16,13 +16,17 @@ from linreg.descent.outcome import outcome
 from linreg.descent.run import Run
 from linreg.export import tables
 from linreg.export.cover import Cover
+from linreg.export.forecast import as_shown, leads
 from linreg.export.recipe import recipe
 from linreg.figures import assets, theme
 from linreg.figures.drivers import drivers_chart
 from linreg.figures.fit import FitView, default_along, fit_view, main_input
+from linreg.figures.forecast import ahead
 from linreg.figures.landscape import Landscape, default_axes
 from linreg.figures.pictures import Picture, how_to_read, pictures
 from linreg.figures.playback import playback
+from linreg.forecasting import wording
+from linreg.forecasting.outlook import Outlook
 from linreg.model import whatif
 from linreg.model.answer import Answer, answer, which_fit
 from linreg.model.model import Model
@@ -43,6 +47,7 @@ def html_report(
     points: bool = True,
     shown: Answer | None = None,
     cover: Cover | None = None,
+    outlook: Outlook | None = None,
 ) -> bytes:
     """Without `points` it holds no row: no points in the chart, and no note that quotes a cell."""
     design, shown = model.design, shown or answer(model, whatif.typical_case(model))
@@ -63,19 +68,24 @@ def html_report(
         content["player"] = replay | {"id": "report", "atEnd": True}
     drawn = _pictures(check.optimum if check else run.optimum if run else None)
     content |= {"pictures": drawn, "held": [v.name in design.held for v in design.active_inputs]}
+    content["forecast"] = outlook and ahead(outlook, history=points)
     findings = check.diagnoses if check else []
     own = (_OWN / "report.js").read_text("utf-8")
-    scripts = [assets.script(plotly=bool(run or drawn)), own]
+    scripts = [assets.script(plotly=bool(run or drawn or outlook)), own]
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         (_OWN / "report.html").read_text("utf-8")
     )
     return template.render(
         model=model,
-        cover=cover or Cover(),
+        cover=(cover or Cover()).over(model, outlook),
+        forecast=outlook and _forecast(outlook),
+        forecast_leads=leads(outlook, model),
         verdict=check and check.judge(model),
         chart=check and drivers_chart(design.target, check.drivers),
         the_rest=check and the_rest(design, check.drivers),
-        outlook=_outlook(model, shown.level) if model.scenarios else None,
+        first_scenarios=tables.scenario_answers(model, shown.level).head(MOST_SCENARIOS)
+        if model.scenarios
+        else None,
         answer=shown,
         has_chance="chance" in plan.steps,
         which_fit=which_fit(model),
@@ -92,7 +102,7 @@ def html_report(
         terms=tables.as_text(tables.terms(check or model)),
         statistics=tables.statistics(check) if check else {},
         notes=[note for note in model.notes if points and note not in {f.text for f in findings}],
-        embedded=embedded(run.problem) if run and points else "It holds no rows of the data.",
+        embedded=embedded(run, outlook, points),
         styles=assets.styles() + (_OWN / "report.css").read_text("utf-8"),
         content=theme.to_json(content),
         scripts=scripts,
@@ -100,8 +110,12 @@ def html_report(
     ).encode()
 
 
-def embedded(problem: Problem) -> str:
-    """Which data points a report with points holds."""
+def embedded(run: Run | None, outlook: Outlook | None, points: bool) -> str:
+    """Which of the data a report holds."""
+    history = f"It holds the history of “{outlook.series.target.name}”." if outlook else ""
+    if not (run and points):
+        return (points and history) or "It holds no rows of the data."
+    problem = run.problem
     view, target = _fit_view(problem, True), problem.design.target
     names = [variable.name for variable in (view.along, view.groups, target) if variable]
     shown = len(problem.sample) if view.along else len(view.series[0].x)
@@ -111,7 +125,7 @@ def embedded(problem: Problem) -> str:
         else f"{shown:,} of the {problem.rows:,} rows"
     )
     extra = "row numbers" if view.along else "predictions"
-    return f"It holds {words.quoted(names)} of {rows}, with their {extra}."
+    return f"It holds {words.quoted(names)} of {rows}, with their {extra}. {history}".rstrip()
 
 
 def _pictures(optimum: Optimum | None) -> list[Picture]:
@@ -126,8 +140,14 @@ def _fit_view(problem: Problem, points: bool) -> FitView:
     return fit_view(problem, default_along(problem) if points else main_input(problem).name)
 
 
-def _outlook(model: Model, level: float) -> pd.DataFrame:
-    return tables.scenario_answers(model, level).head(MOST_SCENARIOS)
+def _forecast(outlook: Outlook) -> dict[str, Any]:
+    return {
+        "total": wording.total(outlook),
+        "record": wording.record(outlook),
+        "reasons": wording.explanation(outlook),
+        "notes": " ".join(outlook.series.notes),
+        "table": as_shown(outlook),
+    }
 
 
 def _scenarios(model: Model, level: float) -> pd.DataFrame:

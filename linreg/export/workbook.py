@@ -1,5 +1,6 @@
 """An Excel workbook: the tables, and a what-if sheet of live formulas."""
 
+from datetime import datetime, time
 from io import BytesIO
 from itertools import count
 from typing import Any
@@ -13,6 +14,9 @@ from linreg.checks.highlights import the_rest
 from linreg.export import tables
 from linreg.export.cover import Cover
 from linreg.export.formulas import write_what_if
+from linreg.forecasting import wording
+from linreg.forecasting.future import future_table
+from linreg.forecasting.outlook import Outlook
 from linreg.model import whatif
 from linreg.model.answer import Answer, answer, which_fit
 from linreg.model.model import Model
@@ -23,11 +27,15 @@ def workbook(
     check: Check | None = None,
     shown: Answer | None = None,
     cover: Cover | None = None,
+    outlook: Outlook | None = None,
 ) -> bytes:
     """Users' text is only ever written with `write_string`, so it can never become a formula."""
     content, shown = BytesIO(), shown or answer(model, whatif.typical_case(model))
     with Workbook(content, {"in_memory": True}) as book:
-        _summary(book, model, check, cover or Cover())
+        _summary(book, model, check, (cover or Cover()).over(model, outlook), outlook)
+        if outlook:
+            planned = future_table(outlook.series)
+            _table(book, "Forecast", pd.concat([outlook.table.set_index("date"), planned], axis=1))
         write_what_if(book, shown)
         if model.scenarios:
             found = whatif.compare(model, shown.level)
@@ -54,7 +62,9 @@ def workbook(
     return content.getvalue()
 
 
-def _summary(book: Workbook, model: Model, check: Check | None, cover: Cover) -> None:
+def _summary(
+    book: Workbook, model: Model, check: Check | None, cover: Cover, outlook: Outlook | None
+) -> None:
     sheet, rows = book.add_worksheet("Summary"), count()
     sheet.hide_gridlines(2)
     sheet.set_column(0, 0, 100)
@@ -65,6 +75,7 @@ def _summary(book: Workbook, model: Model, check: Check | None, cover: Cover) ->
     )
     sections = [
         (cover.heading(model), [cover.byline(model), *cover.conclusion.splitlines()]),
+        ("The forecast", wording.every_sentence(outlook) if outlook else []),
         ("How far to trust it", check.verdict_on(model) if check else []),
         ("What matters most", drivers),
         ("The model", [model.equation, which_fit(model)]),
@@ -81,6 +92,7 @@ def _summary(book: Workbook, model: Model, check: Check | None, cover: Cover) ->
 
 def _table(book: Workbook, name: str, table: pd.DataFrame) -> None:
     sheet, bold = book.add_worksheet(name), book.add_format({"bold": True, "bottom": 1})
+    dates = [book.add_format({"num_format": f"yyyy-mm-dd{clock}"}) for clock in ("", " hh:mm")]
     sheet.freeze_panes(1, 1)
     for column, heading in enumerate([table.index.name or "", *table.columns]):
         sheet.write_string(0, column, heading, bold)
@@ -88,6 +100,8 @@ def _table(book: Workbook, name: str, table: pd.DataFrame) -> None:
         for column, cell in enumerate(words.defined(cells)):
             if isinstance(cell, str):
                 sheet.write_string(row, column, cell)
+            elif isinstance(cell, datetime):
+                sheet.write_datetime(row, column, cell, dates[cell.time() != time()])
             elif cell is not None:
                 sheet.write_number(row, column, cell)
     sheet.autofit(350)

@@ -22,9 +22,13 @@ def ahead(outlook: Outlook, history: bool = True) -> Figure:
     middle = {"mode": "lines+markers" if len(table) <= 40 else "lines", "marker": {"size": 5}}
     traces = [
         theme.line(x, table["upper"].to_numpy(), edge, name="upper", showlegend=False, **_HOVER),
-        theme.line(x, table["lower"].to_numpy(), edge, name="lower", showlegend=False, **fill | _HOVER),
+        theme.line(
+            x, table["lower"].to_numpy(), edge, name="lower", showlegend=False, **fill | _HOVER
+        ),
         _line(outlook, start, outlook.series.y[start:], _PAST, "What happened"),
-        _line(outlook, rows, table["prediction"].to_numpy(), {"color": BLUE, "width": 2.5}, "Forecast")
+        _line(
+            outlook, rows, table["prediction"].to_numpy(), {"color": BLUE, "width": 2.5}, "Forecast"
+        )
         | middle,
     ]
     return _figure(outlook, traces, hovermode="x unified")
@@ -61,7 +65,9 @@ def season(outlook: Outlook, period: Period) -> Figure:
     colours = np.where(shape > 0, BLUE, ORANGE).tolist()
     bars = {"type": "bar", "x": shape.index.tolist(), "y": shape.to_numpy()}
     up = theme.variable_axis(outlook.series.target, "against the average")
-    return theme.figure([bars | {"marker": {"color": colours}}], xaxis={"type": "category"}, yaxis=up)
+    return theme.figure(
+        [bars | {"marker": {"color": colours}}], xaxis={"type": "category"}, yaxis=up
+    )
 
 
 def _dates(outlook: Outlook, start: int, stop: int, step: int = 1) -> list[str]:

@@ -54,7 +54,7 @@ def future_table(series: Series) -> pd.DataFrame:
         own = ahead[:, owners == variable.name]
         values = own.argmax(axis=1) if variable.levels else own[:, 0]
         found[variable.name] = variable.decode(values)
-    return pd.DataFrame(found, series.dates(len(series.y), len(series.X)))
+    return pd.DataFrame(found, pd.Index(series.dates(len(series.y), len(series.X)), name="date"))
 
 
 def _by_period(series: Series, name: str, given: Any) -> dict[int, Any]:

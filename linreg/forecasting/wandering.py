@@ -82,28 +82,27 @@ class Regression:
     """
 
     def __init__(self, X: Array, y: Array, priors: Array, lag: int) -> None:
-        self._priors, self._known = priors, ~np.isnan(y)
-        known, (rows, self._p) = y[self._known], X.shape
-        # Dividing by the geometric mean makes the two forms' likelihoods comparable.
+        self._priors, gaps = priors, np.isnan(y)
+        known, (rows, self._p) = y[~gaps], X.shape
         self._logs = [False, True] if known.min() > 0 else [False]
-        self._scale = float(np.exp(np.log(known).mean()) if known.min() > 0 else known.std() or 1)
+        self._scale = float(np.abs(known).mean() or 1)
         self._centre = float(known.mean() / self._scale)
-        filled = np.interp(np.arange(len(y)), np.flatnonzero(self._known), known) / self._scale
+        filled = np.interp(np.arange(len(y)), np.flatnonzero(~gaps), known) / self._scale
         Z = np.hstack([X, np.zeros((rows, len(self._logs)))])
         for column, log in enumerate(self._logs, start=self._p):
             Z[: len(y), column] = np.log(filled) if log else filled - self._centre
         self._parts, mixes = _moving_averages(lag), _mixes(seasonal=lag > 1)
         if len(y) > SCREENED_ON:
             latest = slice(len(y) - SCREENED_ON, len(y))
-            self._whiten(Z[latest], ~self._known[latest], mixes)
-            shares = self._weights(SCREENED_ON, self._known[latest].sum())[0].sum(axis=(1, 2))
+            self._whiten(Z[latest], gaps[latest], mixes)
+            shares = self._weights(SCREENED_ON)[0].sum(axis=(1, 2))
             mixes = mixes[np.argsort(shares)[-KEPT:]]
-        self._whiten(Z, ~self._known, mixes)
+        self._whiten(Z, gaps, mixes)
 
     def predict(self, start: int, periods: int, summed: int) -> Prediction:
         """From the rows before `start` alone. A total is of the first `summed` periods."""
         p, seen, width = self._p, int(self._known[:start].sum()), self._parts.shape[1]
-        weights, factors = self._weights(start, seen)
+        weights, factors = self._weights(start)
         mix, prior = np.nonzero(weights.sum(axis=2) > 1e-4)
         weights, factors = weights[mix, prior], factors[mix, prior]
         used, mix = np.unique(mix, return_inverse=True)
@@ -147,7 +146,7 @@ class Regression:
     def surprises(self) -> Array:
         """The likeliest candidate's errors one period ahead, all of one variance; NaN in a gap."""
         p, rows = self._p, len(self._known)
-        weights, factors = self._weights(rows, int(self._known.sum()))
+        weights, factors = self._weights(rows)
         mix, prior, form = np.unravel_index(weights.argmax(), weights.shape)
         factor, white = factors[mix, prior], self._white[mix, :rows]
         beta = np.linalg.solve(factor[:p, :p].T, factor[p + form, :p])
@@ -168,10 +167,10 @@ class Regression:
             differences[lag:] += self._parts[0, lag] * Z[: rows - lag]
         stacked = np.tile(differences.T, len(mixes)).T
         white = dtbtrs(factor, stacked, uplo="L", overwrite_b=True)[0]
-        self._Z, self._white = Z, white.reshape(len(mixes), rows, -1)
+        self._Z, self._known, self._white = Z, ~gaps, white.reshape(len(mixes), rows, -1)
         self._factor = factor.T.reshape(len(mixes), rows, width)
 
-    def _weights(self, rows: int, seen: int) -> tuple[Array, Array]:
+    def _weights(self, rows: int) -> tuple[Array, Array]:
         """Each mix's, prior's and form's share, and the Cholesky factors of the cross-products."""
         p, white = self._p, self._white[:, :rows]
         products = white.mT @ white
@@ -184,7 +183,9 @@ class Regression:
         volume = np.log(np.einsum("kjii->kji", factors)[..., :p]).sum(axis=2)
         volume += np.log(self._factor[:, :rows, :1]).sum(axis=1) + np.log(self._priors).sum(1) / 2
         squares = np.sum(factors[..., p:, p:] ** 2, axis=3)
-        likelihood = -(seen - 1) / 2 * np.log(squares) - volume[..., None]
+        seen = self._Z[:rows, p:][self._known[:rows]]
+        jacobian = np.where(self._logs, seen.mean(axis=0), 0)
+        likelihood = -(len(seen) - 1) * (np.log(squares) / 2 + jacobian) - volume[..., None]
         weights = np.exp(likelihood - likelihood.max())
         return weights / weights.sum(), factors
 

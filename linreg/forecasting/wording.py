@@ -92,7 +92,10 @@ def inputs(outlook: Outlook) -> list[str]:
             found.append(f"No clear effect of {variable.name}.")
         else:
             step = words.power_of_ten(3 * outlook.terms.spreads[first])
-            size, way = _about(target, own[0].value * step), "higher" if own[0].value > 0 else "lower"
+            size, way = (
+                _about(target, own[0].value * step),
+                "higher" if own[0].value > 0 else "lower",
+            )
             text = f"For each extra {variable.show(step)} of {variable.name}, {target.name} is"
             found.append(f"{text} about {size} {way}.")
     return found

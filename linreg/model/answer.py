@@ -81,6 +81,9 @@ class Answer:
         ]
         if not found and unusual > 0:
             return [UNUSUAL]
+        clock = self.model.errors.clock if self.model.errors else None
+        if clock and self.case[clock] > design.inputs[clock].high:
+            found.append("The range allows for that, but a forecast would do better.")
         return found
 
     def chance(self, value: float) -> Chance:

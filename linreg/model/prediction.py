@@ -180,6 +180,9 @@ def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd
         rows = np.flatnonzero(distance > furthest)
         which[rows], furthest[rows] = len(reasons), distance[rows]
         reasons.append(past_limits(model.design, variable))
+        if model.errors and variable.name == model.errors.clock:
+            which[rows[values[variable.name][rows] > variable.high]] = len(reasons)
+            reasons.append(f"{reasons[-1]}; later dates are better forecast, by linreg forecast")
     for reason, failing in outside_filter(model.design, frame).items():
         which[failing] = len(reasons)
         reasons.append(reason)

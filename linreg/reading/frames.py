@@ -15,7 +15,14 @@ from linreg.reading.grid import Block, Grid, Loaded
 from linreg.reading.meaning import given_for
 from linreg.reading.notes import report
 from linreg.reading.options import ReadOptions
-from linreg.reading.stored import SAMPLE_ROWS, as_floats, as_moments, cells_of, names_of, stored_layout
+from linreg.reading.stored import (
+    SAMPLE_ROWS,
+    as_floats,
+    as_moments,
+    cells_of,
+    names_of,
+    stored_layout,
+)
 from linreg.reading.study import Study, study
 from linreg.reading.table import Column, Table
 

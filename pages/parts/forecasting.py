@@ -39,7 +39,9 @@ class Forecast:
         future = {name: own for name, own in question.future.items() if name in features}
         self.splits = desk.memo("splits", (), lambda: series_within(self.source, self.others))
         picked = self.chosen.get("only", {}).items()
-        self.split = next(((n, own[0]) for n, own in picked if own[0] in self.splits.get(n, ())), None)
+        self.split = next(
+            ((n, own[0]) for n, own in picked if own[0] in self.splits.get(n, ())), None
+        )
         only = {**default.only, self.split[0]: [self.split[1]]} if self.split else default.only
         self.question = replace(question, features=tuple(features), future=future, only=only)
 
@@ -74,7 +76,7 @@ class Forecast:
                 own = own if level == self.split[1] else replace(own, future={})
                 if isinstance(answer := self._answer(own), Outlook):
                     every[level] = answer
-            table = files.side_by_side(name, every)
+            table = files.stacked(name, every)
         separator = getattr(self.source, "options", self.desk.origin.options).separator
         return files.for_a_spreadsheet(table, separator, found.series.target.style.decimal)
 
@@ -148,7 +150,9 @@ def _choices(forecast: Forecast) -> None:
     others = [name for name in forecast.others if name not in dates]
     if others:
         features = list(question.features)
-        choice(st.multiselect, "Other inputs", "features", features, options=others, placeholder="None")
+        choice(
+            st.multiselect, "Other inputs", "features", features, options=others, placeholder="None"
+        )
     if isinstance(found, Outlook):
         label = "Download every series" if forecast.split else "Download the forecast"
         st.download_button(label, forecast.file, "forecast.csv", on_click="ignore", width="stretch")
@@ -158,7 +162,9 @@ def _shared_dates(forecast: Forecast) -> None:
     ways: dict[str, dict[str, Any]] = {
         "Their sum": {"combine": "sum", "only": {}},
         "Their mean": {"combine": "mean", "only": {}},
-        **{f"One series for each {n}": {"only": {n: own[:1]}} for n, own in forecast.splits.items()},
+        **{
+            f"One series for each {n}": {"only": {n: own[:1]}} for n, own in forecast.splits.items()
+        },
     }
     split, combine = forecast.split, forecast.question.combine or "sum"
     now = f"One series for each {split[0]}" if split else f"Their {combine}"

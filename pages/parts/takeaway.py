@@ -12,6 +12,7 @@ from linreg.base import words
 from linreg.export import Cover, html_report, workbook
 from linreg.export.recipe import MAX_TERMS
 from linreg.export.report import embedded
+from linreg.forecasting.outlook import Outlook
 from linreg.model import saving
 from linreg.model.answer import Answer
 from linreg.model.model import from_bytes
@@ -25,7 +26,9 @@ from parts.state import Session
 from parts.widgets import button, control, markdown, uploader
 
 
-def downloads(model: Model, shown: Answer, session: Session | None) -> None:
+def downloads(
+    model: Model, shown: Answer, session: Session | None, outlook: Outlook | None
+) -> None:
     """Each file is made only when it is asked for. Without a session there is only the model."""
     st.subheader("Take it away", anchor=False)
     if model.solution and len(model.design.kept) <= MAX_TERMS:
@@ -35,18 +38,16 @@ def downloads(model: Model, shown: Answer, session: Session | None) -> None:
         points = bool(run) and st.checkbox(
             "Data points in the report", True, key="points", persist_state="session"
         )
-        st.caption(
-            markdown(embedded(run.problem))
-            if run and points
-            else "The report holds no rows of the data."
-        )
+        st.caption(markdown(embedded(run, outlook, points)))
         _download(
             "Report (HTML)",
-            lambda: html_report(model, run, check, points, shown, cover),
+            lambda: html_report(model, run, check, points, shown, cover, outlook),
             "report.html",
             type="primary",
         )
-        _download("Workbook (Excel)", lambda: workbook(model, check, shown, cover), "model.xlsx")
+        _download(
+            "Workbook (Excel)", lambda: workbook(model, check, shown, cover, outlook), "model.xlsx"
+        )
     else:
         st.caption(f"A report holds up to {MAX_TERMS:,} terms.")
     _download("Save the model", lambda: saving.dumps(model), "model.json")

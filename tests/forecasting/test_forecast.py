@@ -31,7 +31,7 @@ def test_trend_and_season_are_found_and_put_into_words():
     assert found["date"].tolist() == MONTHS[60:].tolist()
     assert found["prediction"].to_numpy() == pytest.approx(truth()[60:], abs=2)
     assert "each month is about 24 higher than a year before" in notes(found)
-    assert "Jul is highest, about 20 above" in notes(found) or "Jul is highest, about 21" in notes(found)
+    assert "Jul is highest, about 20 above" in notes(found)
     assert "against 24 for “the same as last year”" in notes(found)
 
 
@@ -79,7 +79,9 @@ def test_ranges_widen_and_hold_for_periods_and_totals():
 
 
 def test_zeros_keep_the_range_from_going_negative_or_collapsing():
-    found = linreg.forecast(pd.DataFrame({"date": MONTHS, "y": np.isin(range(72), [7, 30, 50]) * 10}))
+    found = linreg.forecast(
+        pd.DataFrame({"date": MONTHS, "y": np.isin(range(72), [7, 30, 50]) * 10})
+    )
     assert (found["lower"] == 0).all()
     assert (found["upper"] > 1).all()
 
@@ -174,9 +176,9 @@ def test_the_command_and_the_workbook_give_the_apis_numbers(command, tmp_path):
 def test_airline_beats_last_year_and_gdp_never_collapses(shared):
     airline = linreg.read_table(shared / "series" / "airline.csv")
     y = airline["Passengers"].to_numpy()
-    for cut in (96, 108, 120, 132):
-        own = linreg.forecast(airline[:cut])["prediction"]
-        assert np.abs(own - y[cut : cut + 12]).mean() < np.abs(y[cut - 12 : cut] - y[cut : cut + 12]).mean() * 1.5
+    cuts = (84, 96, 108, 120, 132)
+    own = np.concatenate([linreg.forecast(airline[:cut])["prediction"] for cut in cuts])
+    assert np.abs(own - y[84:]).mean() < 0.6 * np.abs(y[72:-12] - y[84:]).mean()
     gdp = linreg.read_table(shared / "series" / "gdp.csv")
     for cut in (*range(20, 196, 16), *range(196, len(gdp) + 1)):
         own = linreg.forecast(gdp[:cut], periods=20)["prediction"]
