@@ -3,7 +3,17 @@
 import sys
 from dataclasses import astuple
 
-from benchmarks import accuracy, criteria, dashboard, exploring, fits, forecasts, scale, search, trust
+from benchmarks import (
+    accuracy,
+    criteria,
+    dashboard,
+    exploring,
+    fits,
+    forecasts,
+    scale,
+    search,
+    trust,
+)
 
 SECTIONS = {
     section.__name__: section

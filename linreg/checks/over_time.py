@@ -59,7 +59,7 @@ def _repeats(period: Period, days: Array, errors: Array) -> bool:
     steps = np.cumsum(np.diff(positions, prepend=-1) != 0) - 1
     changes = np.diff(np.bincount(steps, errors) / np.bincount(steps))
     _, groups = np.unique(positions[1:][np.diff(positions) != 0], return_inverse=True)
-    count = groups.max(initial=0) + 1
+    count = int(groups.max(initial=0)) + 1
     if count < 2 or len(changes) < 1.5 * count:
         return False
     means = np.bincount(groups, changes) / np.bincount(groups)
@@ -86,7 +86,7 @@ def with_horizon(
     sizes = np.bincount(bins).astype(float)
     means = np.bincount(bins, residuals) / np.where(sizes, sizes, np.nan)
     rows = (1 + REACH) * count
-    trend = np.column_stack([np.ones(rows), np.arange(rows)])
+    trend = np.column_stack([np.ones(rows), np.arange(rows, dtype=float)])
     priors = np.array([[1e8, variance] for variance in (1e-4, 0.01, 1)])
     ahead = Regression(trend, means, priors, 1).predict(count, rows - count, 1)
     lower, upper = ahead.ends(0.95)
@@ -103,7 +103,7 @@ def with_horizon(
 
 
 def _clock(optimum: Optimum, fit: SampleFit, serial: bool) -> Variable | None:
-    """The input that tells the time: a date, or else years, or a count that `serial` rows follow."""
+    """The input that tells the time: a date, or else years, or for `serial` rows a count."""
     inputs = [v for v in optimum.design.active_inputs if not v.levels]
     for variable in sorted(inputs, key=lambda variable: variable.kind != "date"):
         x, dated = fit.block.values[variable.name], variable.kind == "date"

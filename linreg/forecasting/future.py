@@ -52,7 +52,7 @@ def future_table(series: Series) -> pd.DataFrame:
     owners = np.array([variable.name for variable, _ in columns_of(series.inputs)])
     for variable in series.inputs:
         own = ahead[:, owners == variable.name]
-        values = own.argmax(axis=1) if variable.levels else own[:, 0]
+        values = own.argmax(axis=1).astype(float) if variable.levels else own[:, 0]
         found[variable.name] = variable.decode(values)
     return pd.DataFrame(found, pd.Index(series.dates(len(series.y), len(series.X)), name="date"))
 

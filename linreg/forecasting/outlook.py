@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from linreg.base import words
 from linreg.base.threads import blas_for
@@ -162,7 +163,7 @@ def outlook(source: Source, question: Question, *, hold: bool = False) -> Outloo
     return Outlook(question, replace(series, notes=tuple(notes)), terms, regression)
 
 
-def _without_one_offs(terms: Terms, y: Array, lag: int) -> tuple[Regression, Array]:
+def _without_one_offs(terms: Terms, y: Array, lag: int) -> tuple[Regression, NDArray[np.intp]]:
     """A wild value is one that the next does not follow. After a step, the next is a surprise."""
     regression = Regression(terms.X, y, terms.priors, lag)
     sizes, limit = _surprises(regression, y)

@@ -202,7 +202,7 @@ def _summed(moments: Moments, columns: Array) -> tuple[Moments, Array]:
 def _are_events(moments: Moments, rows: Array) -> bool:
     """Rows that come at any time, or in any number, as sales do. No row then means nothing sold."""
     moments, counts = moments[rows > 0], np.unique(rows[rows > 0], return_counts=True)[1]
-    return len(moments) > 1 and (counts.max() < 0.6 * counts.sum() or not find_spacing(moments))
+    return len(moments) > 1 and bool(counts.max() < 0.6 * counts.sum() or not find_spacing(moments))
 
 
 def _whole(rows: Array, known: Array) -> Any:

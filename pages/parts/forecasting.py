@@ -67,7 +67,8 @@ class Forecast:
         self.desk.what_if = replace(self.desk.what_if, forecast=chosen)
 
     def file(self) -> bytes:
-        assert isinstance(found := self.found, Outlook)
+        found = self.found
+        assert isinstance(found, Outlook)
         table = found.table
         if self.split:
             name, every = self.split[0], {}
@@ -180,7 +181,7 @@ def _shared_dates(forecast: Forecast) -> None:
 
 
 def _plan(forecast: Forecast, found: Outlook) -> None:
-    """The inputs' future values, to edit. They are kept by date, as next month's table has moved."""
+    """The inputs' future values, to edit. They are kept by date, to suit next month's table."""
     series, typed = found.series, forecast.question.future
     bullets(wording.inputs(found))
     if forecast.question.periods > MOST_EDITABLE:
