@@ -1,11 +1,14 @@
 """Predict: what if? The answer comes first; the other tools are a tab away."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from linreg import InputError
 from linreg.figures import profiles
 from linreg.model.answer import answer, percent, which_fit
-from parts import cases, display, dragging, planning, state, takeaway
+from parts import cases, display, dragging, forecasting, planning, state, takeaway
 from parts.widgets import control, markdown
 
 session = state.session()
@@ -30,8 +33,9 @@ if model.status == "diverged":
     raise InputError("The run diverged, so it answers nothing.")
 target, case = model.design.target, cases.current(model)
 found = answer(model, case, level, cases.typed_goal(target))
+forecast = None if opened else forecasting.for_table(session.desk)
 with downloads:
-    takeaway.downloads(model, found, None if opened else session)
+    takeaway.downloads(model, found, None if opened else session, forecast and forecast.to_report)
 
 
 def show_answer() -> None:
@@ -81,10 +85,7 @@ def show_why() -> None:
 
 
 source = f"The saved model {session.opened_name}" if opened else session.desk.origin.name
-st.caption(markdown(f"{source} · {which_fit(model)}"))
-with st.container(key="outcome"):
-    show_answer()
-sections = {
+sections: dict[str, Callable[[], None]] = {
     "What if": lambda: dragging.show(model, found, None if opened else session.desk.problem.sample),
     "Why": show_why,
     "Reach a goal": lambda: cases.goal_seek(model, case),
@@ -92,9 +93,20 @@ sections = {
     "Scenarios": lambda: cases.scenarios(model, case, level),
     "Score a file": lambda: takeaway.score(model, level, None if opened else session.desk),
 }
-for tab, show in zip(
-    st.tabs(list(sections), key="predict tab", on_change="rerun"), sections.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            show()
+if forecast:
+    ahead = {forecasting.TAB: partial(forecasting.show, forecast)}
+    sections = {**ahead, **sections} if forecast.comes_first else {**sections, **ahead}
+caption, outcome = st.empty(), st.container(key="outcome")
+tabs = dict(
+    zip(sections, st.tabs(list(sections), key="predict tab", on_change="rerun"), strict=True)
+)
+name = next(name for name, tab in tabs.items() if tab.open)
+with outcome:
+    if forecast and name == forecasting.TAB:
+        caption.caption(markdown(f"{source} · A forecast, from trend and season."))
+        forecasting.show_answer(forecast)
+    else:
+        caption.caption(markdown(f"{source} · {which_fit(model)}"))
+        show_answer()
+with tabs[name]:
+    sections[name]()

@@ -180,7 +180,7 @@ class Check:
             with blas_for(len(optimum.exact.theta)):
                 found += (curves := list(missing.curvature(optimum, fit, dependence)))
                 found += missing.interaction(optimum, fit, dependence)
-            found += over_time.season(optimum, fit)
+            found += over_time.season(optimum, fit, dependence)
             # A missed curve makes the errors look uneven too.
             if not curves and (faulty or (self._errors and self._errors.shape)):
                 found += findings.uneven_spread(optimum, HeldOut(optimum.design, own, dependence))

@@ -26,10 +26,12 @@ REACH = 10
 """A range stops widening this many times the history's length beyond its end."""
 
 
-def season(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:
+def season(optimum: Optimum, fit: SampleFit, dependence: Dependence | None) -> Iterator[Finding]:
     """Judged within each cycle, so that a level which wanders neither hides nor feigns one."""
     spec, columns = optimum.spec, optimum.problem.source.columns
     dates = [n for n in fit.block.values if columns[n].kind == "date" and n not in spec.calendar]
+    if dependence and dependence.cause == "wandering":  # Then unrelated inputs are the worry.
+        dates = [name for name in dates if name in optimum.design.inputs]
     for name in dates:
         dated = ~np.isnan(fit.block.values[name])
         days, which = np.unique(fit.block.values[name][dated], return_inverse=True)

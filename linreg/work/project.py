@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 from uuid import uuid4
@@ -15,6 +15,7 @@ from msgspec import Meta, Struct
 
 from linreg.base.errors import InputError
 from linreg.descent.settings import Settings
+from linreg.forecasting.question import Question
 from linreg.model.saving import encode
 from linreg.reading import ReadOptions, Source, open_source, read
 from linreg.reading.content import check_size
@@ -69,6 +70,11 @@ class WhatIf:
     """Of the report, for each target; so are `conclusions`."""
     conclusions: Mapping[str, str] = field(default_factory=dict)
     aim: Aim = field(default_factory=Aim)
+    forecast: Mapping[str, Any] = field(default_factory=dict)
+    """The settings of its `Question` that the user has chosen."""
+
+    def __post_init__(self) -> None:
+        Question(**self.forecast)
 
 
 @dataclass(frozen=True)
@@ -115,6 +121,7 @@ class SavedProject(Struct):
     titles: dict[str, str] = {}
     conclusions: dict[str, str] = {}
     aim: Aim = msgspec.field(default_factory=Aim)
+    forecast: dict[str, Any] = {}
     format: str = FORMAT
     version: int = VERSION
     chart: Chart = Chart()
@@ -138,6 +145,7 @@ class SavedProject(Struct):
             titles=dict(what_if.titles),
             conclusions=dict(what_if.conclusions),
             aim=what_if.aim,
+            forecast=dict(what_if.forecast),
         )
 
     def on(self, origin: Origin) -> Project:
@@ -150,7 +158,7 @@ class SavedProject(Struct):
             self.robust,
             self.scenarios,
             self.columns,
-            WhatIf(self.values, self.goals, self.level, self.titles, self.conclusions, self.aim),
+            WhatIf(**{each.name: getattr(self, each.name) for each in fields(WhatIf)}),
             chart=self.chart,
         )
 

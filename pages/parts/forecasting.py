@@ -63,7 +63,6 @@ class Forecast:
 
     def choose(self, **changes: Any) -> None:
         chosen = {"date": self.question.date, **self.chosen, **changes}
-        Question(**chosen)
         self.desk.what_if = replace(self.desk.what_if, forecast=chosen)
 
     def file(self) -> bytes:
