@@ -18,6 +18,7 @@ def ahead(outlook: Outlook, history: bool = True) -> Figure:
     table, rows = outlook.table, len(outlook.series.y)
     start = max(rows - max(5 * len(table), 60), 0) if history else rows
     x = _dates(outlook, rows, rows + len(table))
+    link = [outlook.series.y[-1] if history else None, table["prediction"][0]]
     edge, fill = {"width": 0}, {"fill": "tonexty", "fillcolor": theme.tint(BLUE, 0.18)}
     middle = {"mode": "lines+markers" if len(table) <= 40 else "lines", "marker": {"size": 5}}
     traces = [
@@ -26,6 +27,9 @@ def ahead(outlook: Outlook, history: bool = True) -> Figure:
             x, table["lower"].to_numpy(), edge, name="lower", showlegend=False, **fill | _HOVER
         ),
         _line(outlook, start, outlook.series.y[start:], _PAST, "What happened"),
+        theme.line(
+            _dates(outlook, rows - 1, rows + 1), link, _PAST | {"dash": "dot"}, showlegend=False
+        ),
         _line(
             outlook, rows, table["prediction"].to_numpy(), {"color": BLUE, "width": 2.5}, "Forecast"
         )

@@ -9,8 +9,14 @@ from linreg.base.values import Array
 from linreg.forecasting.spacing import DAY, HOUR, WEEK, YEAR, Spacing
 from linreg.terms.pieces import FEWEST_DAYS, Period
 
-TREND, SEASON = (0.001, 0.1, 3), (1e-6, 0.3, 30)
+TREND = (0.001, 0.1, 3)
 """The variances to try for β, as multiples of the errors': next to none, some, and plenty."""
+SEASONS: dict[Period, list[tuple[float, int]]] = {
+    "month": [(1e-6, 1), (0.3, 1), (30, 1), (100, 5)],
+    "weekday": [(1e-6, 1), (0.3, 1), (30, 1)],
+    "hour": [(10, 1)],
+}
+"""The same for a season's first wave, and the power by which it falls off for quicker ones."""
 INPUT, SHARP, FREE = 1e3, 3e3, 1e8
 """The last two are for a season, or a whole series, that has hardly any noise."""
 LONGEST_LAG = 96
@@ -40,16 +46,20 @@ def terms_of(spacing: Spacing, first: int, rows: int, inputs: Array) -> Terms:
     seasons = _seasons(spacing, spacing.ticks(spacing.moments(first + periods)), rows)
     spreads = inputs[:rows].std(axis=0)
     standardised = (inputs - inputs[:rows].mean(axis=0)) / np.where(spreads, spreads, np.inf)
-    X = np.column_stack([np.ones(len(periods)), periods, standardised, *seasons.values()])
-    sizes = [1, 1, len(spreads), *(waves.shape[1] for waves in seasons.values())]
-    trends = np.array(TREND) / max(spacing.per_year, 1)
-    priors = list(product([FREE], trends, [INPUT], *[SEASON] * len(seasons)))
-    priors += [(FREE, trends[1], INPUT, *[SHARP] * len(seasons)), (FREE,) * len(sizes)]
-    return Terms(X, np.repeat(priors, sizes, axis=1), list(seasons), spreads)
+    waves, orders = ([own[at] for own in seasons.values()] for at in (0, 1))
+    X = np.column_stack([np.ones(len(periods)), periods, standardised, *waves])
+    trends, others = np.array(TREND) / max(spacing.per_year, 1), np.full(len(spreads), INPUT)
+    options = [
+        [variance / own**power for variance, power in SEASONS[period]]
+        for period, own in zip(seasons, orders, strict=True)
+    ]
+    priors = list(map(np.hstack, product([FREE], trends, [others], *options)))
+    priors.append(np.hstack([FREE, trends[1], others, *(SHARP / own for own in orders)]))
+    return Terms(X, np.array([*priors, np.full(X.shape[1], FREE)]), list(seasons), spreads)
 
 
-def _seasons(spacing: Spacing, ticks: Array, rows: int) -> dict[Period, Array]:
-    """Sines and cosines for each cycle that the history has been through more than once."""
+def _seasons(spacing: Spacing, ticks: Array, rows: int) -> dict[Period, tuple[Array, Array]]:
+    """Sines and cosines, and their orders, for each cycle that the history more than covers."""
     span, hourly = (ticks[rows - 1] - ticks[0]) * spacing.seconds, spacing.seconds < DAY
     most: dict[Period, tuple[int, int]] = {
         "month": (YEAR, 4 if hourly else 20),
@@ -64,6 +74,7 @@ def _seasons(spacing: Spacing, ticks: Array, rows: int) -> dict[Period, Array]:
         fewest = YEAR * 1.05 if spacing.unit == "M" else FEWEST_DAYS[period] * DAY - HOUR
         if len(orders) and span >= fewest:
             angles = 2 * np.pi * np.outer(ticks % length / length, orders)
-            waves = np.hstack([np.cos(angles), np.sin(angles)]) / np.sqrt(np.tile(orders, 2))
-            found[period] = waves[:, np.abs(waves).max(axis=0) > 1e-6]
+            waves = np.hstack([np.cos(angles), np.sin(angles)])
+            seen = np.abs(waves).max(axis=0) > 1e-6
+            found[period] = waves[:, seen], np.tile(orders, 2)[seen].astype(float)
     return found

@@ -183,3 +183,9 @@ def test_airline_beats_last_year_and_gdp_never_collapses(shared):
     for cut in (*range(20, 196, 16), *range(196, len(gdp) + 1)):
         own = linreg.forecast(gdp[:cut], periods=20)["prediction"]
         assert own.min() > 0.95 * gdp["realgdp"][cut - 1]
+
+
+def test_a_smooth_season_is_not_taken_for_a_trend_in_two_years():
+    y = 100 + np.arange(38) + 20 * np.sin(np.arange(38) * np.pi / 6)
+    found = linreg.forecast(series(MONTHS[:26], y[:26]))
+    assert found["prediction"].to_numpy() == pytest.approx(y[26:], abs=3)
