@@ -90,13 +90,14 @@ def sales() -> pd.DataFrame:
     adverts = random.choice([2_000, 3_000, 4_000, 6_000], len(months))
     level = 9.6 + 0.009 * np.arange(len(months)) + random.normal(0, 0.012, len(months)).cumsum()
     pull = -0.07 * (price - 12) + adverts / 50_000 + random.normal(0, 0.02, len(months))
-    meals = pd.Series(np.exp(level + season + pull).round()).head(known).astype("Int64")
-    dollars = {
-        "menu price": map("${:.2f}".format, price),
-        "advertising": map("${:,}".format, adverts),
-    }
-    return pd.DataFrame({"month": months, **{n: list(d) for n, d in dollars.items()}}).assign(
-        **{"meals sold": meals}
+    meals = np.exp(level + season + pull).round()
+    return pd.DataFrame(
+        {
+            "month": months.astype(str),
+            "menu price": [f"${each:.2f}" for each in price],
+            "advertising": [f"${each:,}" for each in adverts],
+            "meals sold": pd.Series(meals[:known], dtype="Int64").reindex(range(len(months))),
+        }
     )
 
 

@@ -35,7 +35,9 @@ target, case = model.design.target, cases.current(model)
 found = answer(model, case, level, cases.typed_goal(target))
 forecast = None if opened else forecasting.for_table(session.desk)
 with downloads:
-    takeaway.downloads(model, found, None if opened else session, forecast and forecast.to_report)
+    takeaway.downloads(
+        model, found, None if opened else session, forecast.to_report if forecast else None
+    )
 
 
 def show_answer() -> None:

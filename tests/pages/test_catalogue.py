@@ -27,7 +27,9 @@ def run_of(name, settings=None):
 def test_the_script_makes_the_shipped_sample(name):
     made, shipped = getattr(generate, name)(), pd.read_csv(DATA / f"{name}.csv")
     pd.testing.assert_frame_equal(
-        made.astype({"week": str} if name == "co2" else {}), shipped, check_dtype=False
+        made.astype({"co2": {"week": str}, "sales": {"meals sold": float}}.get(name, {})),
+        shipped,
+        check_dtype=False,
     )
 
 
