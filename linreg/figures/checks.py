@@ -89,7 +89,7 @@ def importance(check: Check, most: int = 15) -> Figure:
     }
     names = {
         "tickvals": list(range(len(changes))),
-        "ticktext": [theme.text(n, 28) for n in changes.index],
+        "ticktext": theme.texts(changes.index, 28),
     }
     title = f"how much more it would miss {check.problem.design.target.label} without the input"
     return theme.figure(

@@ -142,12 +142,12 @@ class FitView:
         y = sample.values[self.problem.design.target.name]
         if not self.groups:
             return [theme.dots(theme.positions(self.along, x), y, rows=sample.index)]
-        for level, name in enumerate(self.groups.levels[: self.groups.levels_seen]):
+        for level, name in enumerate(
+            theme.texts(self.groups.levels[: self.groups.levels_seen], 20)
+        ):
             own = sample.values[self.groups.name] == level
             where, colour = theme.positions(self.along, x[own]), theme.PALETTE[level]
-            traces.append(
-                theme.dots(where, y[own], colour, sample.index[own], name=theme.text(name, 20))
-            )
+            traces.append(theme.dots(where, y[own], colour, sample.index[own], name=name))
         return traces
 
 

@@ -168,9 +168,10 @@ class Landscape:
         prefix = "" if kind == "raw" or len(design.kept) > 1 else f"{kind} "
         labels = [prefix + name for name in ["intercept"] * design.intercept + names]
         labels.append("(no second parameter)")
+        titles = theme.texts((labels[j] for j in self.axes), most)
         return [
-            {"title": {"text": theme.text(labels[j], most)}, "range": [values[0], values[-1]]}
-            for j, values in zip(self.axes, self.grid, strict=False)
+            {"title": {"text": title}, "range": [values[0], values[-1]]}
+            for title, values in zip(titles, self.grid, strict=False)
         ]
 
 

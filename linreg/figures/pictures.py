@@ -54,7 +54,7 @@ def falling_miss(steps: Sequence[Step], target: Variable) -> Figure:
         "hoverinfo": "text",
         "marker": {"color": [theme.BLUE if step.spec else theme.GREY for step in steps]},
     }
-    names = {"tickvals": places, "ticktext": [theme.text(step.change, 70) for step in steps]}
+    names = {"tickvals": places, "ticktext": theme.texts((step.change for step in steps), 70)}
     return _STILL | theme.figure(
         [trace],
         xaxis={"visible": False, "fixedrange": True},
@@ -84,8 +84,10 @@ def _picture(found: Dependence, span: list[float]) -> Picture:
     elif 0 < len(labels := others[0].variable.levels) <= len(theme.PALETTE):
         bars = bool(across.variable.levels) and heights.size <= MOST_BARS
         traces = [
-            _trace(found, across, row, colour, bars) | {"name": theme.text(label, 16)}
-            for label, row, colour in zip(labels, heights, theme.PALETTE, strict=False)
+            _trace(found, across, row, colour, bars) | {"name": label}
+            for label, row, colour in zip(
+                theme.texts(labels, 16), heights, theme.PALETTE, strict=False
+            )
         ]
         layout["showlegend"] = True
         if len(labels) > 3:

@@ -221,9 +221,9 @@ def _status(run: Run, shown: NDArray[np.intp], race: bool) -> list[str]:
 
 def _parameters(design: Design) -> list[str]:
     subscripts = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-    names = design.parameter_names[:MAX_PARAMETERS]
+    names = words.clipped_apart(design.parameter_names[:MAX_PARAMETERS], 40)
     return [
-        f"θ{str(j).translate(subscripts)} {words.clipped(name, 40)}"
+        f"θ{str(j).translate(subscripts)} {name}"
         for j, name in enumerate(names, start=0 if design.intercept else 1)
     ]
 

@@ -74,7 +74,7 @@ linreg.Profile = class {
     this.root.classList.toggle("crowded", variable.levels.length > 20);
     Object.assign(this.root, { ariaLabel: `Slide ${variable.name}`, ariaValueMin: values[0], ariaValueMax: values.at(-1) });
     const most = height > 200 ? 8 : 4;
-    const ticks = { number: () => roundTicks(variable, this.low, this.high, most), date: () => dateTicks(variable, values), category: () => levelTicks(variable, most + 1) };
+    const ticks = { number: () => roundTicks(variable, this.low, this.high, most), date: () => dateTicks(variable, values), category: () => [...content.labels.entries()] };
     this.root.querySelector(".x").dataset.kind = variable.kind;
     placeTicks(this.root.querySelector(".x"), "left", ticks[variable.kind](), (x) => this.across(x));
     board.profiles.add(this);
@@ -223,8 +223,6 @@ function roundTicks(variable, low, high, most) {
 }
 
 const dateTicks = (variable, days) => [days[0], days.at(-1)].map((day) => [day, linreg.amount(variable, day).slice(0, 16)]);
-
-const levelTicks = ({ levels }, most) => (levels.length > most ? [] : [...levels.entries()]);
 
 function placeTicks(holder, side, ticks, position) {
   holder.style.setProperty("--count", ticks.length);

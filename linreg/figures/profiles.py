@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from linreg.base import words
 from linreg.base.values import Array
 from linreg.figures import theme
 from linreg.figures.fit import grid
@@ -24,11 +25,15 @@ def profile(model: Model, variable: Variable, value: float, rows: Block | None) 
     finest = max(whatif.finest(variable), float(variable.name in model.whole))
     step = finest if variable.levels else max(whatif.step(variable), finest)
     own = rows and [theme.jittered(variable, rows.values[variable.name]), rows.values[model.target]]
+    count, letters = len(variable.levels), 120 if len(model.design.active_inputs) == 1 else 36
     return {
         "variable": asdict(variable),
         "values": _across(model, variable, value).tolist(),
         "finest": finest,
         "step": step,
+        "labels": words.clipped_apart(variable.levels, letters // count)
+        if 0 < count <= letters // 6
+        else [],
         "colour": theme.METHOD_COLOURS[model.settings.method],
         "rows": own,
     }
@@ -81,7 +86,7 @@ def waterfall(model: Model, case: Case, most: int = 12) -> Figure:
         "totals": {"marker": {"color": theme.BLUE}},
         "connector": {"line": {"color": theme.GREY, "width": 1}},
     }
-    ticks = [theme.text(label, 34) for label in ("typical case", *labels, "this case")]
+    ticks = theme.texts(["typical case", *labels, "this case"], 34)
     xaxis = {
         "tickvals": list(range(len(ticks))),
         "ticktext": ticks,

@@ -100,11 +100,12 @@ def _contour(optimum: Optimum, w: Array, pair: Any, best: int) -> View:
         _stroke(centre[:, :1], centre[:, 1:], _CONTOUR, radius=3),
         _stroke(place[:, :1], place[:, 1:], theme.RED, radius=5.5),
     ]
+    x_title, y_title = words.clipped_apart(names, 26)
     span = {"range": [-1.05 * reach, 1.05 * reach], "showgrid": False}
     figure = theme.figure(
         [theme.line(place[:, 0], place[:, 1], theme.GUIDE | {"dash": "dot"})],
-        xaxis=theme.axis(words.clipped(names[0], 26), **span),
-        yaxis=theme.axis(words.clipped(names[1], 26), scaleanchor="x", **span),
+        xaxis=theme.axis(x_title, **span),
+        yaxis=theme.axis(y_title, scaleanchor="x", **span),
     )
     return {"title": "Cost and penalty", "note": note, "figure": figure, "strokes": strokes}
 
@@ -121,11 +122,11 @@ def _level_set(places: Array, share: float) -> Array:
 def _paths(optimum: Optimum, w: Array, drawn: Any, reach: float) -> View:
     strengths, named = optimum.path.strengths, theme.PALETTE[:5]
     traces, strokes = [], [_cursor(strengths, -9 * reach, 9 * reach)]
+    names = theme.texts((optimum.design.kept[j].name for j in drawn), 24)
     for rank, j in enumerate(drawn):
         leading = rank < len(named)
         style = {"color": named[rank], "width": 2} if leading else {"color": theme.GREY, "width": 1}
-        name = theme.text(optimum.design.kept[j].name, 24)
-        more = {"name": name, "showlegend": leading, "hoverinfo": "name+y"}
+        more = {"name": names[rank], "showlegend": leading, "hoverinfo": "name+y"}
         traces.append(theme.line(strengths, w[:, j], style, **more))
         if leading:
             strokes.append(_stroke(strengths[:, None], w[:, [j]], named[rank], radius=4.5))

@@ -3,6 +3,7 @@
 import base64
 import html
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -60,10 +61,14 @@ def figure(traces: list[Figure], **layout: Any) -> Figure:
     return {"data": traces, "layout": {"template": _TEMPLATE, **layout}}
 
 
-def text(words: str, most: int = 60) -> str:
+def text(own: str, most: int = 60) -> str:
     """A user's text, safe from Plotly's tags and hover templates, and short enough to fit."""
-    short = words if len(words) <= most else words[: most - 1] + "…"
-    return html.escape(short, quote=False).replace("%", "&#37;")
+    return html.escape(words.clipped(own, most), quote=False).replace("%", "&#37;")
+
+
+def texts(own: Iterable[str], most: int = 60) -> list[str]:
+    """The same for labels that stand together, which must not come to read alike."""
+    return [text(label, len(label)) for label in words.clipped_apart(list(own), most)]
 
 
 def axis(title: str, **more: Any) -> Figure:
@@ -76,7 +81,7 @@ def variable_axis(variable: Variable, title: str = "", **more: Any) -> Figure:
     if variable.kind == "date":
         form = {"type": "date"}
     elif variable.kind == "category":
-        ticks = [text(level, 16) for level in variable.levels]
+        ticks = texts(variable.levels, 16)
         form = {"type": "linear", "tickvals": list(range(len(ticks))), "ticktext": ticks}
         form |= {"zeroline": False, "showgrid": False, "range": [-0.5, len(ticks) - 0.5]}
     elif variable.style.percent:
