@@ -16,8 +16,8 @@ from linreg.reading import match_name
 from linreg.terms.variables import Variable
 
 CAUSES = (
-    "This takes the effects for causes. If an input only goes with the result, changing it will "
-    "not change the result."
+    "A plan takes the effects for causes: where an input only goes along with the result, changing "
+    "it will not help."
 )
 
 

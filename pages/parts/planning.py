@@ -115,10 +115,11 @@ def _limits(model: Model, variable: Variable) -> list[Any]:
 
 def _result(model: Model, plan: Plan, moving: list[Variable]) -> None:
     target, best, present = model.design.target, plan.best, plan.present
-    gain = f"{target.show(abs(plan.gain))} {'more' if plan.gain > 0 else 'less'} than"
-    if target.show(best.prediction, 6) == target.show(present.prediction, 6):
-        gain = "the same as"
-    sentence = f"This plan gives {target.name} of about {target.show(best.prediction)}, {gain} now."
+    verb = "raises" if plan.gain > 0 else "lowers"
+    amounts = f"by about {target.show(abs(plan.gain), 3)}, to {target.show(best.prediction)}"
+    sentence = f"This plan {verb} {target.name} {amounts}."
+    if abs(plan.gain) <= 1e-9 * (target.high - target.low):
+        sentence = "No plan within these limits does better than the present case."
     st.subheader(markdown(sentence), anchor=False)
     if best.has_range:
         st.caption(markdown(f"The {best.level:.0%} range for one such case is {best.range_text}."))
@@ -129,7 +130,7 @@ def _result(model: Model, plan: Plan, moving: list[Variable]) -> None:
     numbers(pd.DataFrame(shown, index=[*(v.name for v in moving), target.name]))
     if plan.outside:
         cases.warn(model, best.case, plan.outside)
-    inside = "" if plan.outside else "The plan stays where the data has been. "
+    inside = "" if plan.outside else "This stays where the data has been. "
     st.caption(inside + CAUSES)
 
     def use() -> None:

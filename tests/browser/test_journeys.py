@@ -153,7 +153,7 @@ def test_the_report_has_the_pages_range_and_target_in_the_same_words(visit, tmp_
     page = visit()
     upload(page, tmp_path / "t.csv")
     go(page, "Predict")
-    page.get_by_role("slider").first.press("ArrowLeft")
+    page.get_by_role("slider", name="Range").press("ArrowLeft")
     settle(page)
     enter(page, "Target to reach", 1000.1)
     report = visit(download(page, "Report (HTML)", tmp_path / "report.html").as_uri(), offline=True)

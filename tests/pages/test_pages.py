@@ -281,7 +281,7 @@ def test_a_best_plan_keeps_its_choices_and_is_saved_as_a_scenario(app):
     assert "runs from 0 to 20, so it cannot be 25" in texts(tab().error)
     app.number_input(key="plan total").set_value(12)
     tab().number_input(key="plan to number a").set_value(9)
-    assert "about 21, 6 more than now" in texts(tab().subheader)
+    assert "raises y by about 6, to 21." in texts(tab().subheader)
     click(app, "Save as a scenario")
     assert desk(app).scenarios == {"Best plan": {"a": 9, "b": 3}}
     assert open_project(project_file(desk(app).project), "p").what_if == desk(app).what_if
