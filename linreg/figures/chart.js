@@ -64,7 +64,7 @@ linreg.Chart = class {
 
   show({ figure, height, label }) {
     this.plot.style.height = `${height}px`;
-    this.plot.setAttribute("role", "img");
+    this.plot.setAttribute("role", "figure");
     this.plot.ariaLabel = label;
     // The rest of the page, with the answer in it, is painted first.
     clearTimeout(this.waiting);

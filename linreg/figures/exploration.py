@@ -1,6 +1,6 @@
 """The target against any one column: as a thumbnail, and in full, coloured or split by another."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
@@ -121,9 +121,8 @@ class Scatter:
             line = self._line(along, x[own], y[own], name)
             style = {"color": colour, "width": 3}
             traces += [cloud, theme.line(*line, style, showlegend=False, **shared)]
-        short = replace(along, levels=tuple(words.clipped_apart(along.levels, 16)))
         titles = [self.seen.labels(45)[variable.name] for variable in (along, target)]
-        xaxis = theme.variable_axis(short, titles[0])
+        xaxis = theme.variable_axis(along, titles[0])
         if not along.levels:
             ends = np.array(theme.padded(np.array([along.low, along.high]), 0.03))
             xaxis["range"] = list(theme.positions(along, ends))

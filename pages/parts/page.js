@@ -1,4 +1,4 @@
-// Two things about clicks that only the browser can see.
+// What only the browser can mend: two things about clicks, and the names that screen readers get.
 
 if (!globalThis.linregClicks) {
   globalThis.linregClicks = true;
@@ -29,4 +29,18 @@ if (!globalThis.linregClicks) {
     },
     true,
   );
+
+  // Streamlit names a control by its label's Markdown, with the escapes of widgets.markdown in it.
+  const mended = new WeakMap();
+  const mend = (element) => {
+    const given = element.ariaLabel;
+    if (!given || given === mended.get(element) || element.closest("[class^=linreg-]")) return;
+    mended.set(element, given.replace(/\\([!-/:-@[-`{-~])/g, "$1").replaceAll("\u2060", ""));
+    if (mended.get(element) !== given) element.ariaLabel = mended.get(element);
+  };
+  const mendWithin = (node) => node.querySelectorAll && [node, ...node.querySelectorAll("[aria-label]")].forEach(mend);
+  new MutationObserver((changes) => {
+    for (const { type, target, addedNodes } of changes) type === "attributes" ? mend(target) : addedNodes.forEach(mendWithin);
+  }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["aria-label"] });
+  mendWithin(document.body);
 }

@@ -10,7 +10,7 @@ def test_a_column_is_clicked_and_a_drag_filters_every_page(visit, shops, tmp_pat
     page = visit()
     upload(page, tmp_path / "shops.csv")
     page.get_by_role("button", name=re.compile(r"^age \d+%")).click()
-    chart = page.get_by_role("img", name="sales against age")
+    chart = page.get_by_role("figure", name="sales against age")
     expect(chart.locator(".xtitle")).to_have_text("age")
     expect(chart).to_be_in_viewport(ratio=1)
     settle(page)

@@ -17,7 +17,7 @@ def test_one_click_shows_that_smokers_charges_jump(visit, tmp_path):
     upload(page, tmp_path / "charges.csv")
     expect(page.get_by_text("A better model misses by")).to_be_visible()
     page.get_by_role("button", name="Improve the model").first.click()
-    picture = page.get_by_role("img", name="charges against bmi, by smoker")
+    picture = page.get_by_role("figure", name="charges against bmi, by smoker")
     expect(picture.locator(".scatterlayer .trace")).to_have_count(2)
     expect(picture).to_be_in_viewport(ratio=1)
     jumps = {n: np.diff(np.interp([28, 32], x, y))[0] for n, x, y in picture.evaluate(LINES)}
@@ -33,7 +33,7 @@ def test_the_report_draws_a_searched_model_and_answers_as_python_does(visit, tmp
     report, inputs = tmp_path / "report.html", ["day", "heat", "zone"]
     model = linreg.fit(generated.visits(), "visits", inputs, auto=True, report=report)
     page = visit(report.as_uri())
-    expect(page.get_by_role("img", name="weekday of day").first.locator(".bars")).to_be_visible()
+    expect(page.get_by_role("figure", name="weekday of day").first.locator(".bars")).to_be_visible()
     page.locator("select").first.select_option(label="south")
     page.locator("[type=date]").fill("2022-10-01")
     for heat, doubt in (("22", ""), ("900", "is held at its limit."), ("", "was filled in.")):
