@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from linreg.reading.coding import labels_of, spread
 from linreg.reading.grid import Layout, stacked, unstacked
 from linreg.reading.numbers import plain_signs
 from linreg.reading.spellings import COMMENT, DATE, GAP, INFINITY, NUMBER, RULE
@@ -86,18 +87,21 @@ def _suspects(cells: pl.DataFrame, layout: Layout) -> NDArray[np.bool_]:
     if not layout.values:
         return np.ones(cells.height, dtype=bool)
     dtypes = cells.dtypes
-    column = cells.to_series(min(layout.values, key=lambda at: dtypes[at] == pl.String))
-    if column.dtype == pl.String:
-        suspect = column.cast(pl.Float64, strict=False).is_null()
-        rows = suspect.arg_true()
-        suspect = suspect.scatter(rows, ~_is_value(column.gather(rows)))
-    else:
+    column = cells.to_series(min(layout.values, key=lambda at: dtypes[at] != pl.Float64))
+    if column.dtype == pl.Float64:
         suspect = column.is_null()
+    else:
+        text = labels_of(column)
+        suspect = text.cast(pl.Float64, strict=False).is_null()
+        rows = suspect.arg_true()
+        suspect = spread(suspect.scatter(rows, ~_is_value(text.gather(rows))), column)
     first = cells.to_series(0)
-    if first.dtype == pl.String:
-        suspect |= first.str.contains("^[#/%]")
+    if first.dtype != pl.Float64:
+        text = labels_of(first)
+        marked = text.str.contains("^[#/%]")
         for header in layout.headers:
-            suspect |= first == header[0]
+            marked |= text == header[0]
+        suspect |= spread(marked, first)
     return (suspect.fill_null(True) if suspect.has_nulls() else suspect).to_numpy()
 
 

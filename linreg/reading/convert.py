@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from linreg.base.values import Kind, Style
+from linreg.reading.coding import coded, labels_of, relabelled, spread
 from linreg.reading.dates import MOMENT, dates_from_numbers, parse_dates
 from linreg.reading.grid import stacked, unstacked
 from linreg.reading.numbers import parse_numbers
@@ -20,21 +21,22 @@ Merges = Mapping[str, Mapping[str, str]]
 
 
 def convert(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
-    """Numbers as floats, dates as moments and labels as text, with null or NaN for a gap."""
-    alike = defaultdict(list)
+    """Numbers as floats, dates as moments and labels coded, with null or NaN for a gap."""
+    alike, converted = defaultdict(list), []
     for key, dtype, column in zip(cells.columns, cells.dtypes, columns, strict=True):
-        ready = dtype == (pl.Float64 if column.kind == "number" else MOMENT)
-        if not ready or column.kind == "category" or column.style.gap_codes:
+        if column.kind == "category":
+            converted.append(relabelled(coded(_as_text(cells[key])), _plain_labels))
+        elif dtype == pl.Enum:
+            values = _convert(labels_of(cells[key]), column.kind, column.style)
+            converted.append(spread(values, cells[key]))
+        elif column.style.gap_codes or dtype != (pl.Float64 if column.kind == "number" else MOMENT):
             alike[dtype, column.kind, column.style].append(key)
-    converted = []
     for (_, kind, style), keys in alike.items():
         converted += unstacked(_convert(stacked(cells, keys), kind, style), keys)
     return cells.with_columns(converted) if converted else cells
 
 
 def _convert(cells: pl.Series, kind: Kind, style: Style) -> pl.Series:
-    if kind == "category":
-        return _labels(cells)
     if kind == "date":
         numeric = cells.dtype == pl.Float64
         return dates_from_numbers(cells) if numeric else parse_dates(cells, style)
@@ -45,10 +47,13 @@ def _convert(cells: pl.Series, kind: Kind, style: Style) -> pl.Series:
     return cells.set(cells.is_in(style.gap_codes).fill_null(False), np.nan)
 
 
-def _labels(cells: pl.Series) -> pl.Series:
+def _as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype == MOMENT:
         return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
-    text = cells.fill_nan(None).cast(pl.String) if cells.dtype == pl.Float64 else cells
+    return cells.fill_nan(None).cast(pl.String) if cells.dtype == pl.Float64 else cells
+
+
+def _plain_labels(text: pl.Series) -> pl.Series:
     # The code 20 is one label, whether a program wrote it as 20 or as 20.0.
     if text.str.ends_with(".0").any():
         text = text.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
@@ -58,19 +63,21 @@ def _labels(cells: pl.Series) -> pl.Series:
 
 
 def to_pandas(
-    typed: pl.DataFrame, columns: Sequence[Column], merges: Merges, rows: pd.Index
+    blocks: Sequence[pl.DataFrame], columns: Sequence[Column], merges: Merges, rows: pd.Index
 ) -> pd.DataFrame:
-    pairs = list(zip(typed.columns, columns, strict=True))
+    """Typed blocks, one below the other."""
+    pairs = list(zip(blocks[0].columns, columns, strict=True))
     numbers = {key: column.name for key, column in pairs if column.kind == "number"}
     matrix = np.empty((len(rows), 0))
     if numbers:
-        matrix = typed[list(numbers)].to_numpy(order="fortran", writable=True)
+        whole = pl.concat(block[list(numbers)] for block in blocks)
+        matrix = whole.to_numpy(order="fortran", writable=True)
     if len(numbers) == len(columns):
         return pd.DataFrame(matrix, rows, list(numbers.values()), copy=False)
     others = {
-        column.name: typed[key].to_numpy(writable=True)
+        column.name: np.concatenate([block[key].to_numpy() for block in blocks])
         if column.kind == "date"
-        else _categorical(typed[key], merges.get(column.name, {}))
+        else _categorical([block[key] for block in blocks], merges.get(column.name, {}))
         for key, column in pairs
         if column.kind != "number"
     }
@@ -78,16 +85,19 @@ def to_pandas(
     return pd.DataFrame({column.name: arrays[column.name] for column in columns}, rows, copy=False)
 
 
-def _categorical(labels: pl.Series, merges: Mapping[str, str]) -> pd.Categorical:
-    if merges:
-        labels = labels.replace(merges)
-    levels = labels.unique().drop_nulls().sort()
+def _categorical(parts: Sequence[pl.Series], merges: Mapping[str, str]) -> pd.Categorical:
+    labels = [labels_of(part).replace(merges) if merges else labels_of(part) for part in parts]
+    levels = pl.concat(labels).unique().sort()
     as_numbers = levels.cast(pl.Float64, strict=False)
     if not as_numbers.null_count():
         levels = levels.gather(as_numbers.arg_sort())
-    codes = labels.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1)
+    enum = pl.Enum(levels)
+    codes = [
+        spread(own.cast(enum).to_physical().cast(pl.Int32), part).fill_null(-1).to_numpy()
+        for own, part in zip(labels, parts, strict=True)
+    ]
     categories = pd.Index(levels.to_arrow(), dtype="str")
-    return pd.Categorical.from_codes(codes.to_numpy(), categories, validate=False)
+    return pd.Categorical.from_codes(np.concatenate(codes), categories, validate=False)
 
 
 def row_index(rows: NDArray[np.int64]) -> pd.Index:

@@ -37,13 +37,21 @@ def parse_iso(text: pl.Series) -> pl.Series | None:
     if (filled.str.len_bytes() < min(len(first), 19)).any():
         return None
     form = _ISO_FORMATS.get(len(first), "%Y-%m-%d{}%H:%M:%S%.f").format(first[10:11])
-    dates = text.str.to_datetime(form, time_unit="us", strict=False, cache=len(first) == 10)
+    dates = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
     return dates if dates.null_count() == text.null_count() else None
+
+
+def _lower(text: pl.Expr) -> pl.Expr:
+    return plain_signs(text).str.to_lowercase().str.replace_all(r"\s+", " ")
+
+
+def looks_like_date(text: pl.Expr) -> pl.Expr:
+    return _lower(text).str.contains(DATE)
 
 
 def readings(text: pl.Series, first_year: int | None = None) -> pl.DataFrame:
     """Each cell as a moment under each order of day, month and year; null where it is none."""
-    lower = plain_signs(pl.col("text")).str.to_lowercase().str.replace_all(r"\s+", " ")
+    lower = _lower(pl.col("text"))
     parts = text.to_frame("text").select(lower.str.extract_groups(DATE)).unnest("text")
     day = pl.col("day")
     for pattern, template in DAY_SPELLINGS.items():

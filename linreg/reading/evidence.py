@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from linreg.reading.dates import ORDERS, readings
+from linreg.reading.coding import label_counts
+from linreg.reading.dates import ORDERS, looks_like_date, readings
 from linreg.reading.grid import columns_of, stacked
 from linreg.reading.numbers import DOUBTFUL, take_apart
 from linreg.reading.spellings import GAP, INFINITY
@@ -60,6 +61,8 @@ def survey(cells: pl.DataFrame, skip: Collection[int] = ()) -> pl.DataFrame:
         facts.append(_distinct(largest, "bare size", _size(pl.col("text"))))
     if keys := [key for key in columns_of(cells, pl.String) if int(key) not in skip]:
         facts += _survey_text(long_form(cells, keys).drop_nulls().with_columns(count=1))
+    if keys := [key for key in columns_of(cells, pl.Enum) if int(key) not in skip]:
+        facts += _survey_text(pl.concat(map(label_counts, cells[keys])))
     return pl.concat(facts)
 
 
@@ -168,7 +171,7 @@ def _survey_formatted(cells: pl.DataFrame) -> list[pl.DataFrame]:
 def _survey_words(words: pl.DataFrame) -> list[pl.DataFrame]:
     text, dmy, mdy, ymd = map(pl.col, ["text", *ORDERS])
     facts = []
-    if (dates := words.filter(text.str.contains(r"[0-9]{2}"))).height:
+    if (dates := words.filter(looks_like_date(text))).height:
         dates = dates.hstack(readings(dates["text"]))
         dates = dates.filter(pl.coalesce(dmy, mdy, ymd).is_not_null())
         tests: dict[str, pl.Expr] = {

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from linreg.reading.clutter import EMPTY, cells_beside, mark_rows
+from linreg.reading.coding import coded, from_codes, label_counts, labels_of, spread
 from linreg.reading.convert import Merges, convert, row_index, to_pandas
 from linreg.reading.dates import parse_iso
 from linreg.reading.evidence import FACTS, NO_FACTS, counted, long_form, survey, survey_parsed
@@ -20,6 +21,7 @@ from linreg.reading.table import Column
 MOST_LABELS = 5_000
 """A column with more different labels than this is free text, and is left as it is written."""
 
+_REPEAT_ROWS = 10_000
 _MEASURES = np.dtype([("low", float), ("high", float), ("sum", float), ("count", int)])
 _STRAYS = pl.Schema({"column": pl.Int64, "row": pl.Int64, "text": pl.String})
 
@@ -49,7 +51,14 @@ class Job:
         decimal = max(".,", key=list(marks.values()).count)
         floats = {self.layout.positions[at] for at, mark in marks.items() if mark == decimal}
         raw = self.block.load(floats, decimal)
-        return raw, table_cells(raw, self.layout.positions), decimal
+        dtypes, recoded = raw.dtypes, []
+        for position, column in zip(self.layout.positions, self.columns, strict=True):
+            if column.kind != "number" and dtypes[position] == pl.String:
+                text = raw.to_series(position)
+                if column.kind == "category" or _repeats(text):
+                    recoded.append(coded(text))
+        cells = raw.with_columns(recoded) if recoded else raw
+        return raw, table_cells(cells, self.layout.positions), decimal
 
     def kept(self, height: int) -> NDArray[np.int64]:
         return np.delete(np.arange(height), self.dropped)
@@ -62,7 +71,7 @@ class Job:
         rows = self.kept(cells.height)
         cells = _only(cells[list(map(str, wanted))], rows) if names else pl.DataFrame()
         typed = convert(_with_iso_dates(cells, columns), columns)
-        return to_pandas(typed, columns, merges, row_index(rows + self.first_row))
+        return to_pandas([typed], columns, merges, row_index(rows + self.first_row))
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,22 +124,36 @@ def examine(job: Job, keep: bool, first_time: bool = False) -> Findings:
     )
 
 
+def _repeats(text: pl.Series) -> bool:
+    """Days do, and moments do not."""
+    first = text.head(_REPEAT_ROWS)
+    return first.n_unique() <= len(first) / 2
+
+
 def _only(cells: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:
-    return cells if len(rows) == cells.height else cells[rows]
+    if len(rows) == cells.height:
+        return cells
+    cells = cells[rows]
+    enums = map(cells.get_column, columns_of(cells, pl.Enum))
+    return cells.with_columns(from_codes(labels_of(each), each.to_physical()) for each in enums)
 
 
 def _with_iso_dates(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
-    pairs = zip(cells.get_columns(), columns, strict=True)
-    parsed = [parse_iso(c) for c, column in pairs if column.kind == "date" and c.dtype == pl.String]
-    dates = [column for column in parsed if column is not None]
+    dates = [
+        spread(parsed, text)
+        for text, column in zip(cells.get_columns(), columns, strict=True)
+        if column.kind == "date" and text.dtype in (pl.String, pl.Enum)
+        if (parsed := parse_iso(labels_of(text))) is not None
+    ]
     return cells.with_columns(dates) if dates else cells
 
 
 def _strays(cells: pl.DataFrame, typed: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:
     pairs = zip(cells.columns, cells.dtypes, typed.dtypes, strict=True)
-    keys = [key for key, before, after in pairs if before == pl.String and after != pl.String]
+    keys = [key for key, was, now in pairs if was in (pl.String, pl.Enum) and now != pl.Enum]
     if not keys:
         return _STRAYS.to_frame()
+    cells = cells.cast(dict.fromkeys(columns_of(cells[keys], pl.Enum), pl.String))
     unread = pl.concat([column.is_null() for column in typed[keys]], rechunk=True)
     lost = (stacked(cells, keys).is_not_null() & unread).arg_true()
     found = long_form(cells, keys)[lost].with_columns(row=rows[lost.to_numpy() % max(len(rows), 1)])
@@ -138,20 +161,18 @@ def _strays(cells: pl.DataFrame, typed: pl.DataFrame, rows: NDArray[np.int64]) -
 
 
 def _labels(typed: pl.DataFrame) -> pl.DataFrame:
-    facts = [NO_FACTS]
-    for key in columns_of(typed, pl.String):
-        counts = typed[key].drop_nulls().alias("text").value_counts()
-        if 0 < counts.height <= MOST_LABELS:
-            known = {"column": [int(key)] * counts.height, "fact": ["label"] * counts.height}
-            facts.append(pl.DataFrame(known | counts.to_dict(), FACTS))
-    return pl.concat(facts)
+    enums = map(typed.get_column, columns_of(typed, pl.Enum))
+    counts = [label_counts(each) for each in enums if len(labels_of(each)) <= MOST_LABELS]
+    if not counts:
+        return NO_FACTS
+    return pl.concat(counts).with_columns(fact=pl.lit("label")).select(FACTS.names())
 
 
 def _measure(typed: pl.DataFrame) -> tuple[NDArray[np.void], pl.DataFrame]:
     """Each column's measures, and the facts about its codes for a gap."""
     measures, facts = [], []
     for at, column in enumerate(typed.get_columns()):
-        if column.dtype == pl.String:
+        if column.dtype == pl.Enum:
             measures.append((np.inf, -np.inf, 0.0, column.count()))
             continue
         values = column.drop_nans() if column.dtype == pl.Float64 else column.to_physical()

@@ -7,6 +7,7 @@ from typing import Protocol
 import polars as pl
 
 from linreg.base.values import Kind, Style
+from linreg.reading.coding import relabelled
 from linreg.reading.table import LeftOut
 
 
@@ -81,14 +82,18 @@ def table_cells(raw: pl.DataFrame, positions: Iterable[int]) -> pl.DataFrame:
     keys = [str(key) for key in range(len(wanted))]
     if keys != wanted:
         cells = cells.rename(dict(zip(wanted, keys, strict=True)))
-    text = columns_of(cells, pl.String)
-    if not text:
-        return cells
-    written = stacked(cells, text)
-    if not written.str.contains(r"^[\s\x00]|[\s\x00]$|^$").any():
-        return cells
-    stripped = written.str.strip_chars().str.strip_chars("\0 ")
-    return cells.with_columns(unstacked(stripped.replace("", None), text))
+    changed = [relabelled(cells[key], _stripped) for key in columns_of(cells, pl.Enum)]
+    if text := columns_of(cells, pl.String):
+        written = stacked(cells, text)
+        if (stripped := _stripped(written)) is not written:
+            changed += unstacked(stripped, text)
+    return cells.with_columns(changed) if changed else cells
+
+
+def _stripped(text: pl.Series) -> pl.Series:
+    if not text.str.contains(r"^[\s\x00]|[\s\x00]$|^$").any():
+        return text
+    return text.str.strip_chars().str.strip_chars("\0 ").replace("", None)
 
 
 def columns_of(cells: pl.DataFrame, dtype: type[pl.DataType]) -> list[str]:

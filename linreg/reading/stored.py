@@ -1,7 +1,7 @@
 """Tables whose columns have types already: DataFrames and Parquet files."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -17,6 +17,7 @@ from linreg.base.errors import InputError
 from linreg.base.values import Kind
 from linreg.base.words import quoted
 from linreg.reading import content
+from linreg.reading.coding import from_codes
 from linreg.reading.content import Origin
 from linreg.reading.dates import MOMENT
 from linreg.reading.grid import Block, Grid, Layout, Loaded
@@ -65,13 +66,19 @@ def cells_of(frame: pd.DataFrame) -> pl.DataFrame:
 
 def _cells(column: pd.Series) -> pl.Series:
     kind = stored_kind(column.dtype)
+    if kind == "category":
+        each = pd.Categorical.from_codes(np.arange(len(column.cat.categories)), dtype=column.dtype)
+        codes = pl.Series(column.cat.codes.to_numpy())
+        return from_codes(_text(pd.Series(each, name=column.name)), codes.set(codes < 0, None))
     if kind == "date":
         return pl.Series(as_moments(column)).cast(MOMENT)
     objects = pd.api.types.infer_dtype(column) if column.dtype == object else ""
     if kind == "number" or objects in _NUMERIC_OBJECTS:
         return pl.Series(as_floats(column))
-    if objects.startswith("mixed"):
-        column = column.map(_beyond_doubt)
+    return _text(column.map(_beyond_doubt) if objects.startswith("mixed") else column)
+
+
+def _text(column: pd.Series) -> pl.Series:
     try:
         return pl.Series(column.astype("str")).cast(pl.String)
     except (ValueError, TypeError) as error:
@@ -118,12 +125,17 @@ class RowGroup:
 
 
 @contextmanager
-def _parquet(origin: Origin) -> Iterator[Any]:
+def _parquet(origin: Origin, coded: Sequence[str] = ()) -> Iterator[Any]:
+    """The text columns in `coded` stay as the file has them: a code for each distinct text."""
     with content.opened(origin) as stream:
         try:
             # Nanoseconds, the default for Spark's times, wrap around after the year 2262.
             yield pq.ParquetFile(
-                stream, buffer_size=2**16, pre_buffer=False, coerce_int96_timestamp_unit="us"
+                stream,
+                read_dictionary=coded,
+                buffer_size=2**16,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit="us",
             )
         except InputError:
             raise
@@ -138,7 +150,7 @@ def _is_binary(column: pd.Series) -> bool:
 
 
 def _to_pandas(rows: Any) -> pd.DataFrame:
-    return rows.replace_schema_metadata().to_pandas(date_as_object=False)
+    return rows.replace_schema_metadata().to_pandas(date_as_object=False, split_blocks=True)
 
 
 def parquet_bytes(origin: Origin) -> int:
@@ -156,6 +168,7 @@ def open_parquet(origin: Origin) -> Grid:
         columns = [name for name in file.schema_arrow.names if not name.startswith(_INDEX)]
         first = next(file.iter_batches(SAMPLE_ROWS, columns=columns), None)
         empty = file.schema_arrow.empty_table().select(columns)
+        text = [each.name for each in empty.schema if each.type in (pa.string(), pa.large_string())]
         head = _to_pandas(empty if first is None else first)
     binary = [name for name, cells in head.items() if cells.dtype == object and _is_binary(cells)]
     head = head.drop(columns=binary)
@@ -163,11 +176,12 @@ def open_parquet(origin: Origin) -> Grid:
     if binary:
         layout = replace(layout, notes=(f"Left out the binary data in {quoted(binary)}.",))
     sample, columns = cells_of(head), [name for name in columns if name not in binary]
-    return Grid(layout, sample, _row_groups(origin, columns) if len(head) else [Loaded(sample)])
+    blocks = _row_groups(origin, columns, text) if len(head) else [Loaded(sample)]
+    return Grid(layout, sample, blocks)
 
 
-def _row_groups(origin: Origin, columns: list[str]) -> Iterator[Block]:
-    with _parquet(origin) as file:
+def _row_groups(origin: Origin, columns: list[str], text: list[str]) -> Iterator[Block]:
+    with _parquet(origin, text) as file:
         rows_a_slice = _PART_CELLS // len(columns)
         bytes_a_row = content.size_of(origin) / max(file.metadata.num_rows, 1)
         for group in range(file.metadata.num_row_groups):

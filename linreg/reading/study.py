@@ -71,9 +71,9 @@ class Study:
     def by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
 
-    def typed(self) -> pl.DataFrame:
-        """All rows of a study that kept them."""
-        return pl.concat([found.typed for found in self.blocks if found.typed is not None])
+    def typed(self) -> list[pl.DataFrame]:
+        """The blocks of a study that kept their rows."""
+        return [found.typed for found in self.blocks if found.typed is not None]
 
 
 def study(
@@ -98,7 +98,9 @@ def _first_pass(
 ) -> File:
     layout, first_row = grid.layout, rows_before + grid.layout.first_row
     sample = table_cells(grid.sample, layout.positions)
-    evidence = gather([survey(sample)], sample.width)
+    # Where a dtype or the user says "category", the cells have nothing to add.
+    labels = {at for at, kind in enumerate(given.kinds) if kind == "category"}
+    evidence = gather([survey(sample, skip=labels)], sample.width)
     guess, _ = decide(evidence, given)
     text = range(sample.width) if layout.stored is None else ()
     bare = frozenset(at for at in text if _is_bare(evidence[at], guess[at].style.decimal))

@@ -1,0 +1,58 @@
+"""Text that repeats, held as an Enum, so that each distinct text is looked at only once.
+
+Every label of such a column occurs in it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+type Change = Callable[[pl.Series], pl.Series]
+
+
+def coded(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Enum:
+        return cells
+    found = cells.to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
+    return _enum(pl.Series(found.dictionary)).gather(pl.Series(found.indices)).alias(cells.name)
+
+
+def from_codes(labels: pl.Series, codes: pl.Series) -> pl.Series:
+    """The label of each code. Labels may be null, alike or unused."""
+    used = labels.set(pl.Series(_counts(codes, len(labels)) == 0), None)
+    return _enum(used).gather(codes).alias(codes.name)
+
+
+def labels_of(cells: pl.Series) -> pl.Series:
+    """The distinct texts of a coded column. Any other column is returned as it is."""
+    return cells.dtype.categories if isinstance(cells.dtype, pl.Enum) else cells
+
+
+def spread(results: pl.Series, cells: pl.Series) -> pl.Series:
+    """A result for each cell, from one for each of `labels_of(cells)`."""
+    by_cell = results.gather(cells.to_physical()) if cells.dtype == pl.Enum else results
+    return by_cell.alias(cells.name)
+
+
+def relabelled(cells: pl.Series, change: Change) -> pl.Series:
+    labels = labels_of(cells)
+    changed = change(labels)
+    return cells if changed.equals(labels) else spread(_enum(changed), cells)
+
+
+def label_counts(cells: pl.Series) -> pl.DataFrame:
+    labels = labels_of(cells)
+    counts = _counts(cells.to_physical(), len(labels))
+    return pl.DataFrame(
+        {"column": np.full(len(labels), int(cells.name)), "text": labels, "count": counts}
+    )
+
+
+def _enum(labels: pl.Series) -> pl.Series:
+    return labels.cast(pl.Enum(labels.drop_nulls().unique(maintain_order=True)))
+
+
+def _counts(codes: pl.Series, size: int) -> NDArray[np.int64]:
+    return np.bincount(codes.drop_nulls().to_numpy(), minlength=size)
