@@ -257,7 +257,9 @@ def _room(free: Freedom, later: Sequence[Freedom], left: Array) -> tuple[Array, 
     return np.where(possible, low, free.high + 1), np.where(possible, high, free.low)
 
 
-def _best_of_each_kind(heights: Array, traits: Sequence[tuple[Array, int]], most: int) -> Array:
+def _best_of_each_kind(
+    heights: Array, traits: Sequence[tuple[Array, int]], most: int
+) -> np.ndarray:
     """The positions of the highest plans among those whose traits fall in the same cells.
 
     A trait runs from 0 to 1 in so many cells, which are widened until `most` plans are enough.

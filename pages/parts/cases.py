@@ -218,7 +218,8 @@ def value_box(
             raise InputError(f"“{variable.name}” cannot be {typed}{reason}{advice}")
         change(str(typed) if isinstance(typed, date) else typed)
 
-    show, scale = partial(control, label=label, key=key, **more), variable.typed_scale
+    show: Any = partial(control, label=label, key=key, **more)
+    scale = variable.typed_scale
     if variable.kind == "category":
         show(st.selectbox, current=variable.plain(value), change=checked, options=variable.levels)
     elif variable.kind == "date":
