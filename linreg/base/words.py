@@ -137,7 +137,7 @@ def clipped_apart(texts: Sequence[str], most: int) -> list[str]:
     for alike in families:
         pairs = zip(alike[0], alike[-1], strict=False)
         common = "".join(a for a, _ in itertools.takewhile(lambda p: p[0] == p[1], pairs))
-        start = max(common.rfind(" ") + 1, len(common) - most // 2, 2)
+        start = max(*(common.rfind(gap) + 1 for gap in " _-./"), len(common) - most // 2, 2)
         head = common[: most // 3] if len(families) > 1 else ""
         rests = clipped_apart(["…" + text[start:] for text in alike], most - len(head))
         short |= {text: head + rest for text, rest in zip(alike, rests, strict=True)}

@@ -25,7 +25,7 @@ def profile(model: Model, variable: Variable, value: float, rows: Block | None) 
     finest = max(whatif.finest(variable), float(variable.name in model.whole))
     step = finest if variable.levels else max(whatif.step(variable), finest)
     own = rows and [theme.jittered(variable, rows.values[variable.name]), rows.values[model.target]]
-    count, letters = len(variable.levels), 120 if len(model.design.active_inputs) == 1 else 36
+    count, letters = len(variable.levels), 120 if len(model.design.active_inputs) == 1 else 32
     return {
         "variable": asdict(variable),
         "values": _across(model, variable, value).tolist(),

@@ -66,6 +66,7 @@ def _choices(model: Model) -> tuple[dict[str, Any], float | None]:
         "plan moving",
         options=list(inputs),
         format_func=lambda key: inputs[key].name,
+        wrap=True,
     )
     shared = [inputs[key] for key in moving if inputs[key].kind == "number"]
     total = aim.total if len(shared) > 1 else None
@@ -120,6 +121,8 @@ def _result(model: Model, plan: Plan, moving: list[Variable]) -> None:
     sentence = f"This plan {verb} {target.name} {amounts}."
     if abs(plan.gain) <= 1e-9 * (target.high - target.low):
         sentence = "No plan within these limits does better than the present case."
+    elif (plan.gain > 0) == session().desk.what_if.aim.lowest:
+        sentence += " The present case does better, but does not meet your limits."
     st.subheader(markdown(sentence), anchor=False)
     if best.has_range:
         st.caption(markdown(f"The {best.level:.0%} range for one such case is {best.range_text}."))
