@@ -1,6 +1,7 @@
 """Check: what drives the target and whether to trust that, on one screen. The rest is in tabs."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -181,13 +182,8 @@ with st.sidebar:
         st.page_link("data.py", label="Change that on the Data page")
 
 
-def show_check() -> None:
-    if session.opened and not session.visiting:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.info(
-                "The saved model on the Predict page holds no rows, so this page cannot judge it."
-            )
-            button("Refit it to this table", session.fit_like, session.opened)
+def show_verdict() -> Any:
+    """Returns the place for what a better model would gain."""
     model = session.model()
     st.caption(markdown(f"{desk.origin.name}, {rows_used(model)}"))
     verdict = check.judge(model)
@@ -197,7 +193,17 @@ def show_check() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="misses"):
         for label, miss in verdict.misses:
             st.metric(label, markdown(miss), width="content")
-        price_place = improving.offer(desk)
+        return improving.offer(desk)
+
+
+def show_check() -> None:
+    if session.opened and not session.visiting:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(
+                "The saved model on the Predict page holds no rows, so this page cannot judge it."
+            )
+            button("Refit it to this table", session.fit_like, session.opened)
+    verdict_place = st.container(key="verdict")
     sections = {
         "Drivers": show_drivers,
         "Warnings": show_warnings,
@@ -212,6 +218,9 @@ def show_check() -> None:
         if tab.open:
             with tab:
                 show()
+    # The verdict takes a pass over every row, so the picture comes first.
+    with verdict_place:
+        price_place = show_verdict()
     improving.name_the_price(desk, price_place)
 
 

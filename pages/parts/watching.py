@@ -22,6 +22,8 @@ from parts.widgets import control, markdown
 
 QUICK_SECONDS = 0.15
 """A job that takes no more than this for each run is sent whole. A longer one is streamed."""
+LONG_FROM_ROWS = 200_000
+"""From here on only batch descent is quick, so the page waits for no more than that."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def choose_angle(problem: Problem) -> Angle:
 
 def watch(job: Job, show: Callable[[list[Run], bool], None]) -> None:
     """Call `show` with the runs and whether they are live, again and again while they are."""
-    job.runs(wait=QUICK_SECONDS * min(len(job.settings), 4))
+    long = job.optimum.problem.rows >= LONG_FROM_ROWS
+    job.runs(wait=QUICK_SECONDS * (0.3 if long else min(len(job.settings), 4)))
     live = job.running
 
     @st.fragment(run_every=0.5 if live else None)
