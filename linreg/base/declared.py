@@ -121,6 +121,8 @@ def _expected(kind: inspect.Type) -> str:
     match kind:
         case inspect.IntType(ge=low, le=high):
             return f"a whole number from {low}" + (f" to {high:,}" if high else " up")
+        case inspect.FloatType(gt=0, lt=1):
+            return "between 0 and 1, such as 0.95"
         case inspect.FloatType(gt=0):
             return "a number above 0"
         case inspect.FloatType(ge=low):

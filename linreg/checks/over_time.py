@@ -11,7 +11,8 @@ from linreg.checks.findings import SIGNIFICANT, Finding, Fix, p_value
 from linreg.checks.sample import SampleFit
 from linreg.checks.series import is_sorted
 from linreg.checks.units import Dependence
-from linreg.forecasting.series import FEWEST_DATES, YEARS
+from linreg.forecasting.dated import YEARS
+from linreg.forecasting.series import FEWEST_DATES
 from linreg.forecasting.wandering import Regression
 from linreg.model.ranges import Errors, Piecewise, Position
 from linreg.solving.optimum import Optimum

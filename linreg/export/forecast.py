@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from linreg.base import words
+from linreg.base.errors import InputError
 from linreg.forecasting.outlook import Outlook
 from linreg.model.model import Model
 from linreg.model.scoring import as_text
@@ -17,9 +18,17 @@ def leads(outlook: Outlook | None, model: Model) -> bool:
     return model.design.inputs.keys() <= {variable.name for variable in known}
 
 
-def stacked(column: str, outlooks: Mapping[str, Outlook]) -> pd.DataFrame:
-    """One series below another, after a column that names each."""
-    table = pd.concat({level: each.table for level, each in outlooks.items()}).droplevel(1)
+def stacked(column: str, outlooks: Mapping[str, Outlook | InputError]) -> pd.DataFrame:
+    """One series below another. One that has no forecast gets a row that says why."""
+    tables = {
+        level: each.table
+        if isinstance(each, Outlook)
+        else pd.DataFrame({"note": [f"None. {each}"]})
+        for level, each in sorted(
+            outlooks.items(), key=lambda pair: isinstance(pair[1], InputError)
+        )
+    }
+    table = pd.concat(tables).droplevel(1).convert_dtypes()
     name, *levels = as_text(pa.array([words.unused(column, table.columns), *table.index])).tolist()
     return table.set_axis(levels).reset_index(names=name)
 

@@ -21,6 +21,8 @@ from linreg.model import whatif
 from linreg.model.answer import Answer, answer, which_fit
 from linreg.model.model import Model
 
+_APART = "All below, and every sheet but Forecast, is about the plain regression."
+
 
 def workbook(
     model: Model,
@@ -76,6 +78,7 @@ def _summary(
     sections = [
         (cover.heading(model), [cover.byline(model), *cover.conclusion.splitlines()]),
         ("The forecast", wording.every_sentence(outlook) if outlook else []),
+        ("Not the forecast", [_APART] if outlook else []),
         ("How far to trust it", check.verdict_on(model) if check else []),
         ("What matters most", drivers),
         ("The model", [model.equation, which_fit(model)]),

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from linreg.base.errors import InputError
+from linreg.forecasting.dated import date_columns
 from linreg.forecasting.outlook import Outlook, outlook
 from linreg.forecasting.question import Question
-from linreg.forecasting.series import date_columns
 from linreg.reading import Source, Table
 from linreg.terms.spec import Spec
 

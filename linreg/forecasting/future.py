@@ -9,8 +9,10 @@ import pandas as pd
 
 from linreg.base import words
 from linreg.base.errors import InputError
-from linreg.forecasting.series import Series, as_columns, columns_of
+from linreg.forecasting.dated import as_columns, columns_of
+from linreg.forecasting.series import Series
 from linreg.reading import match_name
+from linreg.reading.dates import parse_date
 from linreg.rows.blocks import LARGEST_VALUE
 from linreg.terms.variables import Variable
 
@@ -25,7 +27,7 @@ def with_future(series: Series, typed: Mapping[str, Any], hold: bool) -> Series:
     owners = np.array([variable.name for variable, _ in columns_of(series.inputs)])
     for variable in series.inputs:
         own, name = owners == variable.name, variable.name
-        for period, cell in _by_period(series, name, typed.get(name)).items():
+        for period, cell in _by_period(series, name, typed.get(name), hold).items():
             value = np.array([_number(variable, cell)])
             X[rows + period, own] = np.concatenate(as_columns([variable], {name: value}))
         past = X[:rows, own][~np.isnan(series.y)]
@@ -57,18 +59,22 @@ def future_table(series: Series) -> pd.DataFrame:
     return pd.DataFrame(found, pd.Index(series.dates(len(series.y), len(series.X)), name="date"))
 
 
-def _by_period(series: Series, name: str, given: Any) -> dict[int, Any]:
+def _by_period(series: Series, name: str, given: Any, hold: bool) -> dict[int, Any]:
     """From one value for all periods, a list with one for each, or a mapping from dates."""
     rows, periods = len(series.y), len(series.X) - len(series.y)
-    if isinstance(given, Mapping):
-        try:
-            moments = np.array([pd.Timestamp(str(date)).to_datetime64() for date in given], "M8[s]")
-        except ValueError:
-            raise InputError(f"The future values of “{name}” need dates like 2027-03-01.") from None
-        found = zip(
-            series.spacing.periods(moments) - series.first - rows, given.values(), strict=True
-        )
-        return {int(at): cell for at, cell in found if 0 <= at < periods and cell is not None}
+    if isinstance(given, Mapping) or isinstance(getattr(given, "index", None), pd.DatetimeIndex):
+        found = {}
+        for date, cell in given.items():
+            moment = np.array([parse_date(str(date), series.date.style)], "M8[s]")
+            at = series.spacing.periods(moment)[0] - series.first - rows
+            if 0 <= at < periods and not np.isnat(moment[0]):
+                found[int(at)] = cell
+            elif not hold:
+                raise InputError(
+                    f"“{name}” is given a value for “{date}”, which is not a date from "
+                    f"{series.name(rows)} to {series.name(rows + periods - 1)}."
+                )
+        return {at: cell for at, cell in found.items() if cell is not None}
     if isinstance(given, str) or not isinstance(given, Iterable):
         return {} if given is None else dict.fromkeys(range(periods), given)
     if len(cells := list(given)) != periods:

@@ -6,23 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from linreg.base import words
 from linreg.base.threads import blas_for
 from linreg.base.values import Array
+from linreg.forecasting.events import with_events
 from linreg.forecasting.future import with_future
 from linreg.forecasting.question import Question
 from linreg.forecasting.series import FEWEST_DATES, Series, series_of
 from linreg.forecasting.spacing import DAY, WEEK, YEAR
-from linreg.forecasting.terms import Terms, terms_of, wandering_lag
+from linreg.forecasting.terms import Terms, terms_of
 from linreg.forecasting.wandering import Prediction, Regression
 from linreg.reading import Source
 from linreg.terms.pieces import POSITIONS, Period, position_in
 
 TRIALS = 4
-ONE_OFF = 6
-"""An error this many times the usual size may be a mistake or an event, and not the series."""
 CYCLES: dict[Period, int] = {"month": YEAR, "weekday": WEEK, "hour": DAY}
 
 
@@ -62,6 +59,17 @@ class Outlook:
         """Its range allows for errors that run the same way from one period to the next."""
         ends = self._prediction.ends(self.question.level, summed=True)
         return Estimate(*(float(self._cut(p).sum()) for p in (self._prediction.path(), *ends)))
+
+    @property
+    def held_at_zero(self) -> str:
+        """Only the user knows whether a target that has never been negative can be."""
+        target, path = self.series.target, self._prediction.path()[: self.question.periods]
+        if target.low < 0 or path[-1] > -0.05 * target.high:
+            return ""
+        return (
+            f"“{target.name}” has never been negative, so the forecast stops at 0. If it can be, "
+            f"it is heading for about {target.show(path[-1], 2)}."
+        )
 
     @cached_property
     def total_before(self) -> float:
@@ -137,7 +145,9 @@ class Outlook:
             return self.regression.predict(rows, len(self.terms.X) - rows, self.question.periods)
 
     def _cut(self, path: Array) -> Array:
-        return self.series.target.possible(path[: self.question.periods])
+        target = self.series.target
+        ceiling = 1 if target.style.percent and target.high <= 1 else np.inf
+        return np.minimum(target.possible(path[: self.question.periods]), ceiling)
 
 
 def outlook(source: Source, question: Question, *, hold: bool = False) -> Outlook:
@@ -149,36 +159,6 @@ def outlook(source: Source, question: Question, *, hold: bool = False) -> Outloo
     beyond = max((n - question.periods for n in cycles if question.periods < n < rows), default=0)
     terms = terms_of(spacing, series.first, rows, np.pad(series.X, ((0, beyond), (0, 0)), "edge"))
     with blas_for(terms.X.shape[1]):
-        regression, one_offs = _without_one_offs(terms, series.y, wandering_lag(spacing, rows))
-    notes = list(series.notes)
-    if len(one_offs):
-        named = words.listing([series.name(at) for at in one_offs[:3]], total=len(one_offs))
-        notes.append(f"Far from the rest, and not expected again: {named}.")
-    sizes, limit = _surprises(regression, series.y)
-    if sizes[-1] > limit:
-        notes.append(
-            f"{series.name(rows - 1)} is far from what came before, and the forecast leans on it. "
-            "If it is wrong or incomplete, correct it or leave it out."
-        )
-    return Outlook(question, replace(series, notes=tuple(notes)), terms, regression)
-
-
-def _without_one_offs(terms: Terms, y: Array, lag: int) -> tuple[Regression, NDArray[np.intp]]:
-    """A wild value is one that the next does not follow. After a step, the next is a surprise."""
-    regression = Regression(terms.X, y, terms.priors, lag)
-    sizes, limit = _surprises(regression, y)
-    wild = np.flatnonzero((sizes[1:-1] > limit) & ~(sizes[:-2] > limit)) + 1
-    while len(wild):
-        rest = y.copy()
-        rest[wild] = np.nan
-        without = Regression(terms.X, rest, terms.priors, lag)
-        if (alone := np.abs(without.surprises()[wild + 1]) < limit / 2).all():
-            return without, wild
-        wild = wild[alone]
-    return regression, wild
-
-
-def _surprises(regression: Regression, y: Array) -> tuple[Array, float]:
-    """Their sizes, and the size from which one is wild. Among mostly equal values, none is."""
-    sizes, mostly_equal = np.abs(regression.surprises()), np.mean(np.diff(y) == 0) > 0.5
-    return sizes, np.inf if mostly_equal else ONE_OFF * np.nanquantile(sizes, 0.9) / 1.645
+        series, regression = with_events(series, terms)
+    found = Outlook(question, series, terms, regression)
+    return replace(found, series=series.noting(note)) if (note := found.held_at_zero) else found

@@ -66,7 +66,11 @@ class Spacing:
 
     def periods(self, moments: Moments) -> NDArray[np.float64]:
         """The number of each date's period; NaN where that is shut."""
-        cycles, at = np.divmod(np.round(self.ticks(moments)).astype(np.int64), len(self.open))
+        # A month belongs to its calendar quarter or year, and any other moment to the nearest tick.
+        share = self.origin % self.step / self.step + 1e-9 if self.unit == "M" else 0.5
+        cycles, at = np.divmod(
+            np.floor(self.ticks(moments) + share).astype(np.int64), len(self.open)
+        )
         ranks = np.where(self.open, np.cumsum(self.open) - 1, np.nan)
         return cycles * sum(self.open) + ranks[at]
 
@@ -112,7 +116,8 @@ def find_spacing(moments: Moments, filled: float = FILLED) -> Spacing | None:
         whole = np.round(ticks).astype(np.int64)
         if np.diff(whole).all() and np.quantile(np.abs(ticks - whole), 0.9) < 0.2:
             spacing = replace(spacing, open=_open(spacing, whole))
-            if len(moments) >= filled * (np.ptp(spacing.periods(moments[[0, -1]])) + 1):
+            periods = spacing.periods(moments)
+            if np.isfinite(periods).sum() >= filled * (np.nanmax(periods) - np.nanmin(periods) + 1):
                 return spacing
     return None
 
@@ -128,11 +133,13 @@ def _on_the_beat(seconds: Whole, step: int) -> int:
 
 
 def _open(spacing: Spacing, ticks: Whole) -> tuple[bool, ...]:
-    """The months, or the hours and weekdays, that occur, once they have come round twice."""
+    """The months, or the hours and weekdays, that are not rare in the latest years or weeks."""
     cycle, rest = divmod(12 if spacing.unit == "M" else WEEK, spacing.step)
     if rest or spacing.seconds < 60 or np.ptp(ticks) < 2 * cycle:
         return (True,)
-    seen = np.isin(np.arange(cycle), ticks % cycle)
+    latest = ticks[ticks > ticks[-1] - (4 if spacing.unit == "M" else 20) * cycle]
+    counts = np.bincount(latest % cycle, minlength=cycle)
+    seen = counts >= counts.max() / 4
     if spacing.unit == "s" and DAY % spacing.step == 0:
         by_day = seen.reshape(7, -1)  # Tick 0 is the first of a day.
         seen = np.outer(by_day.any(axis=1), by_day.any(axis=0)).ravel()

@@ -21,9 +21,10 @@ from linreg.base.values import Array
 from linreg.solving.least_squares import critical_t
 
 PHI = 0.75
-MIXES = 64
+MIXES, STEADY = 64, 3
 EXPONENTS = np.array([[-1, -3, -4, -6, -4], [0, 0, 1, 0, 0]])
-"""Each part's variance lies between these powers of ten, before they are scaled to sum to 1."""
+"""Each part's variance lies between these powers of ten, before they are scaled to sum to 1.
+That is for months. In shorter periods, the walks may take smaller steps."""
 UNKNOWN = 1e7
 """The variance of the noise in a period that has no value."""
 SCREENED_ON, KEPT = 1_100, 6
@@ -43,6 +44,11 @@ class Form:
     beta: Array
     beta_variance: Array
 
+    @property
+    def skew(self) -> float:
+        """From the median to the mean, for the noise of one period. Totals would run low."""
+        return float(self.variance.min()) / 2 if self.log else 0.0
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -56,7 +62,7 @@ class Prediction:
         paths = (
             form.share * (np.exp(np.minimum(y, 200)) if form.log else y + self.centre)
             for form, shift in zip(self.forms, shifts, strict=False)
-            for y in [form.mean + shift]
+            for y in [form.mean + form.skew + shift]
         )
         return self.scale * np.sum(list(paths), axis=0)
 
@@ -64,7 +70,9 @@ class Prediction:
         """Of each period's range, or the two paths whose sums are the ends of the total's."""
         t = critical_t(self.degrees_of_freedom, level)
         spreads = [np.sqrt(f.variance_of_average if summed else f.variance) for f in self.forms]
-        return [self.path([sign * t * spread for spread in spreads]) for sign in (-1, 1)]
+        skews = [0 if summed else form.skew for form in self.forms]
+        pairs = list(zip(spreads, skews, strict=True))
+        return [self.path([sign * t * spread - skew for spread, skew in pairs]) for sign in (-1, 1)]
 
     def slopes(self, height: float) -> tuple[Array, Array]:
         """β in y's own units where y is `height`, and its standard error."""
@@ -81,7 +89,7 @@ class Regression:
     Each row of `priors` is one candidate's variances of β, as multiples of the errors'.
     """
 
-    def __init__(self, X: Array, y: Array, priors: Array, lag: int) -> None:
+    def __init__(self, X: Array, y: Array, priors: Array, lag: int, per_year: float = 1) -> None:
         self._priors, gaps = priors, np.isnan(y)
         known, (rows, self._p) = y[~gaps], X.shape
         self._logs = [False, True] if known.min() > 0 else [False]
@@ -91,7 +99,7 @@ class Regression:
         Z = np.hstack([X, np.zeros((rows, len(self._logs)))])
         for column, log in enumerate(self._logs, start=self._p):
             Z[: len(y), column] = np.log(filled) if log else filled - self._centre
-        self._parts, mixes = _moving_averages(lag), _mixes(seasonal=lag > 1)
+        self._parts, mixes = _moving_averages(lag), _mixes(lag > 1, max(per_year / 12, 1))
         if len(y) > SCREENED_ON:
             latest = slice(len(y) - SCREENED_ON, len(y))
             self._whiten(Z[latest], gaps[latest], mixes)
@@ -209,10 +217,12 @@ def _moving_averages(lag: int) -> Array:
 
 
 @cache
-def _mixes(seasonal: bool) -> Array:
-    """Spread evenly over the exponents, by a Kronecker sequence."""
+def _mixes(seasonal: bool, per_month: float) -> Array:
+    """Spread evenly over the exponents, by a Kronecker sequence. A few do not wander at all."""
     evenly = np.outer(np.arange(MIXES) + 0.5, np.sqrt([2, 3, 7, 11, 17])) % 1
-    mixes = 10 ** (EXPONENTS[0] + evenly * np.ptp(EXPONENTS, axis=0))
+    evenly[:STEADY, 2:] = 0
+    lowest = EXPONENTS[0] - np.log10(per_month) * np.array([0, 0, 1, 1, 1])
+    mixes = 10 ** (lowest + evenly * (EXPONENTS[1] - lowest))
     mixes[:, -1] *= seasonal
     return mixes / mixes.sum(axis=1, keepdims=True)
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from linreg.base import words
+from linreg.forecasting.dated import columns_of
 from linreg.forecasting.outlook import Outlook
-from linreg.forecasting.series import columns_of
 from linreg.terms.pieces import Period
 from linreg.terms.variables import Variable
 
@@ -19,10 +19,18 @@ def span(outlook: Outlook) -> str:
     return " to ".join(dict.fromkeys(ends))
 
 
+def headline(outlook: Outlook) -> tuple[str, str, str]:
+    """The total's name, value and range. Of shares, times and means, it is the average's."""
+    target, question = outlook.series.target, outlook.question
+    averaged = target.style.percent or target.style.time or question.combine == "mean"
+    value, lower, upper = np.divide(outlook.total, question.periods if averaged else 1)
+    name = f"{'Average' if averaged else 'Total'} {target.name} for {span(outlook)}"
+    return name, target.show(value, 3), target.span(lower, upper)
+
+
 def total(outlook: Outlook) -> str:
-    target, (value, lower, upper) = outlook.series.target, outlook.total
-    ends = f"{outlook.question.level:.0%} range {target.span(lower, upper)}"
-    text = f"Total {target.name} for {span(outlook)}: about {target.show(value, 3)} ({ends})"
+    name, value, ends = headline(outlook)
+    text = f"{name}: about {value} ({outlook.question.level:.0%} range {ends})"
     return f"{text}, {against} on a year before." if (against := change(outlook)) else f"{text}."
 
 
@@ -112,4 +120,5 @@ def every_sentence(outlook: Outlook) -> list[str]:
 def _about(target: Variable, size: float) -> str:
     """In two or three digits. What is mere rounding beside the target's own size is 0."""
     size = abs(size) if abs(size) > 1e-7 * max(target.high, -target.low) else 0
-    return target.show(float(f"{size:.3g}"), 2)
+    text = target.show(float(f"{size:.3g}"), 2)
+    return text.replace("%", " points") if target.style.percent else text

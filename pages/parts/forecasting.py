@@ -1,6 +1,5 @@
 """The Predict page's forecast: its choices, its answer and its pictures."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import batched
@@ -13,11 +12,12 @@ from linreg import InputError
 from linreg.export import forecast as files
 from linreg.figures import forecast as figures
 from linreg.forecasting import wording
-from linreg.forecasting.defaults import question_for, series_within
+from linreg.forecasting.dated import date_columns
+from linreg.forecasting.defaults import outlook_for, question_for, series_within
 from linreg.forecasting.future import future_table
 from linreg.forecasting.outlook import Outlook, outlook
 from linreg.forecasting.question import Per, Question
-from linreg.forecasting.series import SharedDates, date_columns
+from linreg.forecasting.series import Irregular, SharedDates
 from parts import display
 from parts.desk import Desk
 from parts.widgets import bullets, button, control, markdown, numbers
@@ -31,6 +31,10 @@ class Forecast:
 
     def __init__(self, desk: Desk, default: Question) -> None:
         self.desk, self.source = desk, desk.problem.source
+        self.comes_first = bool(
+            desk.memo("series", (), lambda: outlook_for(self.source, desk.problem.spec))
+        )
+        """Whether the table is plainly a series. No choice changes that, or the tabs would move."""
         columns, chosen = self.source.columns, dict(desk.what_if.forecast)
         self.others = [name for name in columns if name != default.target]
         self.chosen = chosen if chosen.get("date") in self.others else {}
@@ -50,19 +54,14 @@ class Forecast:
         return self.desk.memo("outlook", self.question, partial(self._answer, self.question))
 
     @property
-    def comes_first(self) -> bool:
-        """Whether the table is plainly a series, with one row for each date."""
-        if self.question.date not in self.desk.problem.design.inputs:
-            return False
-        return isinstance(self.found, Outlook) and not self.found.question.combine
-
-    @property
     def to_report(self) -> Outlook | None:
         wanted = self.comes_first or self.chosen or st.session_state.get("predict tab") == TAB
         return self.found if wanted and isinstance(self.found, Outlook) else None
 
     def choose(self, **changes: Any) -> None:
         chosen = {"date": self.question.date, **self.chosen, **changes}
+        if changes.keys() & {"date", "per", "only"}:  # Typed values belong to one series' periods.
+            chosen["future"] = {}
         self.desk.what_if = replace(self.desk.what_if, forecast=chosen)
 
     def file(self) -> bytes:
@@ -73,18 +72,23 @@ class Forecast:
             name, every = self.split[0], {}
             for level in self.splits[name]:
                 own = replace(self.question, only={**self.question.only, name: [level]})
-                own = own if level == self.split[1] else replace(own, future={})
-                if isinstance(answer := self._answer(own), Outlook):
-                    every[level] = answer
+                every[level] = self._answer(
+                    own if level == self.split[1] else replace(own, future={})
+                )
             table = files.stacked(name, every)
         separator = getattr(self.source, "options", self.desk.origin.options).separator
         return files.for_a_spreadsheet(table, separator, found.series.target.style.decimal)
 
     def _answer(self, question: Question) -> Outlook | InputError:
+        """Where the command would ask what to do, the page picks, and the notes say so."""
         try:
-            with suppress(SharedDates):
-                return outlook(self.source, question, hold=True)
-            return outlook(self.source, replace(question, combine="sum"), hold=True)
+            return outlook(self.source, question, hold=True)
+        except SharedDates:
+            return self._answer(replace(question, combine="sum"))
+        except Irregular as error:
+            pers: tuple[Per, ...] = () if question.per else ("month", "week", "day")
+            answers = (self._answer(replace(question, per=per)) for per in pers)
+            return next((each for each in answers if isinstance(each, Outlook)), error)
         except InputError as error:
             return error
 
@@ -100,11 +104,10 @@ def show_answer(forecast: Forecast) -> None:
     if isinstance(found := forecast.found, InputError):
         st.error(markdown(str(found)))
         return
-    target, (value, lower, upper) = found.series.target, found.total
-    left, middle, right = st.columns([3, 4, 3])
-    label = f"Total {target.name}, {wording.span(found)}"
-    left.container(key="answer").metric(markdown(label), markdown(target.show(value, 3)))
-    middle.metric(f"{found.question.level:.0%} range", markdown(target.span(lower, upper)))
+    name, value, ends = map(markdown, wording.headline(found))
+    left, middle, right = st.columns([4, 4, 2])
+    left.container(key="answer").metric(name, value)
+    middle.metric(f"{found.question.level:.0%} range", ends)
     if change := wording.change(found):
         right.metric("Against a year before", change)
     say = st.caption if wording.does_better(found) else st.warning
@@ -170,7 +173,7 @@ def _shared_dates(forecast: Forecast) -> None:
     now = f"One series for each {split[0]}" if split else f"Their {combine}"
 
     def take(way: str) -> None:
-        forecast.choose(**ways[way], future={})
+        forecast.choose(**ways[way])
 
     control(st.selectbox, "Rows that share a date", now, take, "shared dates", options=list(ways))
     if split:

@@ -86,15 +86,6 @@ def test_zeros_keep_the_range_from_going_negative_or_collapsing():
     assert (found["upper"] > 1).all()
 
 
-def test_a_mistyped_value_is_set_aside_but_a_step_is_followed():
-    mistyped = linreg.forecast(series(MONTHS, np.where(np.arange(72) == 66, 1_000, 100)))
-    assert mistyped["prediction"].to_numpy() == pytest.approx(100, abs=1)
-    assert "not expected again: Jul 2025" in notes(mistyped)
-    stepped = linreg.forecast(series(MONTHS, np.where(np.arange(72) >= 66, 150, 100)))
-    assert stepped["prediction"][0] == pytest.approx(150, abs=5)
-    assert "Dec 2025 is far" in notes(linreg.forecast(series(MONTHS, [100] * 71 + [20])))
-
-
 def test_it_says_when_last_year_does_as_well():
     repeated = pd.DataFrame({"date": MONTHS, "y": np.resize(100 + SEASON, 72)})
     assert "did no better than “the same as last year”" in notes(linreg.forecast(repeated))

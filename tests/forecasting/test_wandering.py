@@ -18,7 +18,7 @@ def dense_covariance(rows, lag):
 
 @pytest.mark.parametrize(("lag", "gaps"), [(1, []), (4, []), (4, [3, 17, 38])])
 def test_one_candidate_is_textbook_kriging(monkeypatch, lag, gaps):
-    monkeypatch.setattr(wandering, "_mixes", lambda seasonal: MIX)
+    monkeypatch.setattr(wandering, "_mixes", lambda *_: MIX)
     random, rows, ahead = np.random.default_rng(0), 40, 5
     X = np.column_stack([np.ones(rows + ahead), np.arange(rows + ahead)])
     y, priors = random.normal(size=rows).cumsum() - 3, np.array([[1e4, 0.5]])
