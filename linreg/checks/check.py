@@ -140,8 +140,9 @@ class Check:
         leverage, problem = self.rows["leverage"].to_numpy(), self.problem
         highest = _highest(leverage)
         if problem.design.weights:  # A new case has weight 1, whatever the rows like it had.
-            of, matrix = self.optimum.exact.leverage, problem.basis.matrix
-            highest = float(max(problem.on_blocks(lambda block, _: of(matrix(block.values)).max())))
+            of, matrix = self.optimum.leverage, problem.basis.compact
+            found = problem.on_blocks(lambda block, _: of(matrix(block.values)).max(), compact=True)
+            highest = float(max(found))
         return self._errors and replace(self._errors, highest_leverage=highest)
 
     def errors_later(self) -> Callable[[], Errors | None]:

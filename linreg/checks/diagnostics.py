@@ -8,6 +8,7 @@ from linreg.reading import Table
 from linreg.rows.blocks import Block
 from linreg.solving.huber import TUNING
 from linreg.solving.optimum import Optimum
+from linreg.terms.sparse import SparseMatrix
 
 ALONE = 1 - 1e-8
 """The leverage of a row that alone settles some coefficient, such as a level's only row."""
@@ -15,13 +16,13 @@ STREAMED_ROWS = 200_000
 WORST_ROWS = 20
 
 
-def residuals(optimum: Optimum, block: Block) -> tuple[Array, Array, Array]:
+def residuals(optimum: Optimum, block: Block) -> tuple[Array | SparseMatrix, Array, Array]:
     """X, the fitted values and y less them; on the log scale for a logged target.
 
     With weights, each row of X and its residual are multiplied by the root of its weight.
     """
     target, basis = optimum.design.target, optimum.problem.basis
-    matrix = basis.matrix(block.values)
+    matrix = basis.compact(block.values)
     relative = matrix @ optimum.exact.theta
     missed = target.transform(block.values[target.name]) - basis.origin[-1] - relative
     if (roots := optimum.problem.root_weights(block)) is not None:
@@ -42,7 +43,7 @@ def row_table(optimum: Optimum) -> pd.DataFrame:
 
     def of_block(block: Block, start: int) -> pd.DataFrame:
         matrix, fitted, missed = residuals(optimum, block)
-        leverage = np.minimum(solution.leverage(matrix), 1)
+        leverage = np.minimum(optimum.leverage(matrix), 1)
         rest = np.where((leverage < ALONE) & (not optimum.perfect), 1 - leverage, np.nan)
         standardised = missed / (error * np.sqrt(rest))
         # The error variance without this row, as a share of that with it.
@@ -50,7 +51,9 @@ def row_table(optimum: Optimum) -> pd.DataFrame:
             degrees_of_freedom - 1 if degrees_of_freedom > 1 else np.nan
         )
         cooks = (
-            standardised**2 * leverage / (rest * (solution.effective_parameters or matrix.shape[1]))
+            standardised**2
+            * leverage
+            / (rest * (solution.effective_parameters or len(solution.theta)))
         )
         roots = optimum.problem.root_weights(block)
         columns = {
@@ -72,7 +75,7 @@ def row_table(optimum: Optimum) -> pd.DataFrame:
             table = table[kept]
         return table
 
-    return pd.concat(optimum.problem.on_blocks(of_block))
+    return pd.concat(optimum.problem.on_blocks(of_block, compact=True))
 
 
 def _stride(rows: int) -> int:

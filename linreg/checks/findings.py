@@ -76,15 +76,14 @@ def influential_rows(optimum: Optimum, rows: pd.DataFrame) -> dict[int, Finding]
     worst = rows[wild].nlargest(WORST_ROWS, "cooks_distance")
     block = optimum.problem.take(worst["position"])
     matrix, _, missed = residuals(optimum, block)
+    whitened = solution.whitened(matrix)
     directions = optimum.problem.basis.directions_to_user(solution.inverse_factor)[first:]
     estimates, found = optimum.coefficients[first:], {}
     possible = optimum.problem.rows * len(design.kept) <= HUBER_UP_TO_CELLS and not spec.criteria()
     resist = [Fix("Use the Huber loss", replace(spec, loss="huber"))] if possible else []
     for row, facts in worst.iterrows():
         at = block.index.get_loc(row)
-        moves = (
-            directions @ (matrix[at] @ solution.inverse_factor) * missed[at] / (1 - facts.leverage)
-        )
+        moves = directions @ whitened[at] * missed[at] / (1 - facts.leverage)
         error = solution.residual_error * facts.standardised / facts.studentised
         shifts = np.abs(moves) / (error * np.linalg.norm(directions, axis=1))
         j = int(np.argmax(shifts))

@@ -93,7 +93,7 @@ def _helps_the_others(now: CrossValidation, position: int) -> bool:
     """Whether the other rows, each held out in turn, are predicted better without this one."""
     optimum, fit = now.optimum, now.sample
     matrix, _, missed = residuals(optimum, optimum.problem.take([position]))
-    own = matrix[0] @ optimum.exact.inverse_factor
+    own = optimum.exact.whitened(matrix)[0]
     others = fit.take(fit.usable & (fit.positions != position))
     shared, rest = others.span @ own, 1 - own @ own
     without = replace(

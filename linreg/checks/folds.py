@@ -35,7 +35,13 @@ class Trial:
         """The sum of squared errors on the unseen rows."""
         factor = self.unseen.factor if self.intercept else self.unseen.factor[:, 1:]
         theta = self.solution.theta if theta is None else theta
-        return float(np.sum((factor[:, self.kept] @ theta - factor[:, -1]) ** 2))
+        return float(np.sum((factor[:, :-1] @ self.padded(theta) - factor[:, -1]) ** 2))
+
+    def padded(self, values: Array) -> Array:
+        """Along the first axis, with zeros for the parameters that are not kept."""
+        every = np.zeros((len(self.unseen.origin) - (not self.intercept), *values.shape[1:]))
+        every[self.kept] = values
+        return every
 
     def squares_of_mean(self) -> float:
         return float(
@@ -47,9 +53,14 @@ class Trial:
 
         For lasso and Huber, the others make up for them as they would near the optimum.
         """
-        positions = np.flatnonzero(np.isin(self.kept, parameters))
-        inverse, theta = self.solution.inverse_factor, self.solution.theta
-        shortest = np.linalg.lstsq(*_unit_rows(inverse[positions], theta[positions]))[0]
+        zero, theta = np.isin(self.kept, parameters), self.solution.theta
+        if 2 * zero.sum() > len(zero):  # Then it is quicker to fit the others.
+            factor, refitted = self.solution.factor, np.zeros(len(zero))
+            sizes = np.linalg.norm(factor[:, ~zero], axis=0)
+            refitted[~zero] = np.linalg.lstsq(factor[:, ~zero] / sizes, factor @ theta)[0] / sizes
+            return self.squares(refitted)
+        inverse = self.solution.inverse_factor
+        shortest = np.linalg.lstsq(*_unit_rows(inverse[zero], theta[zero]))[0]
         return self.squares(theta - inverse @ shortest)
 
 

@@ -1,21 +1,24 @@
 """Standard errors, tests and intervals. They always belong to the exact solution."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtr
 
-from linreg.base.threads import blas_for
+from linreg.base import words
+from linreg.base.threads import blas_for, in_threads
 from linreg.base.values import Array
 from linreg.checks.diagnostics import ALONE, residuals
 from linreg.checks.sample import SampleFit
 from linreg.checks.units import left_out
+from linreg.rows.blocks import Block
 from linreg.solving.least_squares import critical_t
 from linreg.solving.optimum import Optimum
-from linreg.solving.summary import Summary, invert, triangular
+from linreg.solving.summary import Summary, invert, merge, summarise, triangular
 from linreg.terms.design import INTERCEPT
+from linreg.terms.variables import Variable
 
 
 @dataclass(frozen=True)
@@ -64,20 +67,38 @@ def jackknife_covariance(optimum: Optimum, units: Sequence[Summary | None]) -> C
 
 def robust_covariance(optimum: Optimum) -> Covariance:
     """MacKinnon and White's HC3, which allows for uneven spread."""
-    solution = optimum.exact
-    inverse, size = solution.inverse_factor, len(solution.theta)
-    meat, alone = np.zeros((size, size)), []
-    for block in optimum.problem.blocks():
+    problem, solution = optimum.problem, optimum.exact
+    inverse, scale = (
+        solution.inverse_factor,
+        solution.residual_error if solution.residual_error > 0 else 1,
+    )
+    # The sandwich's filling is the summary of the rows, each weighted by its held-out error².
+    name = words.unused("weight", list(problem.source.columns))
+    design = replace(optimum.design, weights=Variable(name, typical=1.0))
+
+    def weighted(block: Block) -> tuple[Block, Array]:
         matrix, _, missed = residuals(optimum, block)
-        whitened = matrix @ inverse
-        leverage = np.einsum("ij,ij->i", whitened, whitened)
+        leverage, roots = optimum.leverage(matrix), problem.root_weights(block)
         usable = leverage < ALONE
-        weighted = whitened[usable] * (missed[usable] / (1 - leverage[usable]))[:, None]
-        meat = triangular(np.vstack([meat, weighted]))
-        alone.append(whitened[~usable])
+        errors = missed / scale / np.where(usable, 1 - leverage, np.inf)
+        weights = (errors if roots is None else errors * roots) ** 2
+        own = solution.whitened(matrix[~usable]) if not usable.all() else inverse[:0]
+        return Block(block.index, {**block.values, name: weights}), own
+
+    filling, alone = None, []
+    for part in problem.selection.parts:
+        blocks = problem.selection.blocks_of(part, problem.design, problem.rows, compact=True)
+        with blas_for(len(inverse)):
+            found = list(in_threads(weighted, blocks))
+        filling = merge([filling, summarise(design, [block for block, _ in found])])
+        alone += [own for _, own in found]
+    root = np.zeros_like(inverse)
+    if filling:
+        rows = filling.measured_from(problem.basis.origin).factor[:-1, :-1]
+        root = scale * inverse @ (rows[:, 0 if design.intercept else 1 :] @ inverse).T
     # A row of leverage 1 says nothing of its own error, so what rests on it has no standard error.
     unknown = solution.residual_error * inverse @ np.vstack(alone).T
-    return Covariance("robust (HC3)", solution.degrees_of_freedom, inverse @ meat.T, unknown)
+    return Covariance("robust (HC3)", solution.degrees_of_freedom, root, unknown)
 
 
 def rough_error(optimum: Optimum, fit: SampleFit, contrast: Array) -> float:

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import blas, lapack
 
 from linreg.base.threads import blas_for
 from linreg.base.values import Array
 from linreg.checks.diagnostics import ALONE, residuals
 from linreg.rows.blocks import Block
 from linreg.solving.optimum import Optimum
+from linreg.solving.summary import invert
 
 MAX_ROWS = 20_000
 MAX_WORK = 1e9
@@ -67,9 +69,11 @@ class SampleFit:
     def refitted(self) -> SampleFit:
         """Fitted by least squares to these rows alone, which is what trying more terms needs."""
         with blas_for(self.span.shape[1]):
-            sizes, directions = np.linalg.eigh(self.span.T @ self.span)
-            settled = sizes > 1e-9 * sizes.max()
-            span = ((directions[:, settled] / np.sqrt(sizes[settled])).T @ self.span.T).T
+            # Pivoting leaves to the last any directions that these rows do not settle.
+            products = self.span.T @ self.span
+            factor, order, rank, _ = lapack.dpstrf(products, 1e-9 * np.diagonal(products).max())
+            span = np.asfortranarray(self.span[:, order[:rank] - 1])
+            span = blas.dtrmm(1.0, invert(factor[:rank, :rank]), span, side=1, overwrite_b=True)
             shift = span @ (self.residuals @ span)
         fitted, missed = self.fitted + shift / self.roots, self.residuals - shift
         leverage = np.einsum("ij,ij->i", span, span)
@@ -123,7 +127,7 @@ def fit_on(optimum: Optimum, sample: Sample) -> SampleFit:
     block, positions = sample
     with blas_for(len(optimum.exact.theta)):
         matrix, fitted, missed = residuals(optimum, block)
-        span = (optimum.exact.inverse_factor.T @ matrix.T).T
+        span = optimum.exact.whitened(matrix)
     leverage, roots = np.einsum("ij,ij->i", span, span), optimum.problem.root_weights(block)
     roots = np.ones(len(block)) if roots is None else roots
     return SampleFit(block, positions, span, fitted, missed, leverage, roots)

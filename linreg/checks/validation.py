@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from linreg.base.threads import blas_for
 from linreg.base.values import Array
 from linreg.checks import folds
 from linreg.checks.folds import Trial
@@ -22,8 +23,9 @@ from linreg.solving.least_squares import least_squares
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
-from linreg.solving.summary import Summary, summarise
+from linreg.solving.summary import Summary, lengths, summarise
 from linreg.terms.factors import Level
+from linreg.terms.sparse import SparseMatrix
 from linreg.terms.spec import MAX_DEGREE
 from linreg.terms.variables import Variable
 
@@ -101,7 +103,7 @@ class CrossValidation:
         target, basis = self.optimum.design.target, self.optimum.problem.basis
         found, short = [], theta - self.optimum.exact.theta
         for trial, block, matrix in self._unseen():
-            fitted = basis.predict(matrix[:, trial.kept], trial.solution.theta) + matrix @ short
+            fitted = basis.predict(matrix, trial.padded(trial.solution.theta) + short)
             found.append(np.abs(block.values[target.name] - target.restore(fitted)))
         return self._optimism * np.concatenate(found)
 
@@ -127,15 +129,17 @@ class CrossValidation:
         """The share of the sample's held-out rows that fell inside their 95% range."""
         optimum, inside, target = self.optimum, [], self.optimum.design.target
         for fold, (trial, block, matrix) in zip(self._trials, self._unseen(), strict=True):
-            solution, X = trial.solution, matrix[:, trial.kept]
+            solution = trial.solution
             seen = self.sample.take(~self._rows_of(fold))
             # The widening for dependence needs every unit, and is one number.
             sample = self.sample if self.dependence else seen
             if errors := learn_errors(optimum, solution, sample, self.dependence):
-                fitted = optimum.problem.basis.predict(X, solution.theta)
+                fitted = optimum.problem.basis.predict(matrix, trial.padded(solution.theta))
                 # A row of weight w has errors 1/√w times those of a new case.
                 roots = self.sample.roots[self._rows_of(fold)]
-                at = Position(fitted, solution.leverage(X) * roots**2, block.values)
+                with blas_for(len(solution.theta)):
+                    leverage = lengths(matrix @ trial.padded(solution.inverse_factor)) ** 2
+                at = Position(fitted, leverage * roots**2, block.values)
                 ends = [fitted + (end - fitted) / roots for end in errors.case_range(at, 0.95)]
                 (low, high), y = map(target.possible, ends), block.values[target.name]
                 inside += ((low <= y) & (y <= high)).tolist()
@@ -151,7 +155,8 @@ class CrossValidation:
                 positions[name].append(position)
         trials = self._trials_on_near_rows()
         weight = sum(trial.unseen.weight for trial in trials)
-        squares = {n: sum(t.squares_without(own) for t in trials) for n, own in positions.items()}
+        with blas_for(len(design.kept)):
+            squares = {n: sum(t.squares_without(at) for t in trials) for n, at in positions.items()}
         errors = np.sqrt(pd.Series(squares).sort_values(ascending=False) / weight)
         error = np.sqrt(sum(trial.squares() for trial in trials) / weight)
         table = pd.DataFrame({"error_without": errors, "change": errors - error}) * self._optimism
@@ -239,11 +244,11 @@ class CrossValidation:
     def _rows_of(self, fold: int) -> NDArray[np.bool_]:
         return (self._units == fold) | ((self._units == fold + 1) & self._in_order)
 
-    def _unseen(self) -> Iterator[tuple[Trial, Block, Array]]:
+    def _unseen(self) -> Iterator[tuple[Trial, Block, Array | SparseMatrix]]:
         """Each trial, with the sample's rows that it has not seen and their X."""
         for fold, trial in self._trials.items():
             block = self.sample.block.take(self._rows_of(fold))
-            yield trial, block, self.optimum.problem.basis.matrix(block.values)
+            yield trial, block, self.optimum.problem.basis.compact(block.values)
 
     @cached_property
     def _trials(self) -> dict[int, Trial]:

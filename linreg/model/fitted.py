@@ -15,6 +15,8 @@ from linreg.descent.settings import Settings, Status
 from linreg.model.ranges import CLASSICAL, Errors
 from linreg.reading import ReadOptions
 from linreg.solving.least_squares import Solution
+from linreg.solving.leverage import Leverage
+from linreg.solving.summary import lengths
 from linreg.terms.basis import Basis
 from linreg.terms.design import INTERCEPT, Design
 from linreg.terms.spec import Spec
@@ -56,6 +58,11 @@ class FittedModel:
     def errors(self) -> Errors | None:
         """None for a fit that has no measure of them."""
         return self.known_errors() if callable(self.known_errors) else self.known_errors
+
+    @cached_property
+    def leverage(self) -> Leverage:
+        assert self.solution
+        return Leverage(self.basis, self.solution)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds no rows either."""
@@ -146,7 +153,7 @@ class FittedModel:
         if self.solution is None or not self.spec.least_squares:
             return np.full(len(self.theta), np.nan)
         spread = self.basis.directions_to_user(self.solution.inverse_factor)
-        return self.solution.residual_error * np.linalg.norm(spread, axis=1)
+        return self.solution.residual_error * lengths(spread)
 
     def _by_term(self, values: Array, name: str) -> pd.Series:
         terms = self.design.terms

@@ -55,13 +55,13 @@ def estimate(model: FittedModel, values: Values, level: float = 0.95) -> dict[st
     if not (isinstance(level, float | np.floating) and 0 < level < 1):
         raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level!r}.")
     basis, solution, restore = model.basis, model.solution, model.design.target.restore
-    matrix = basis.matrix(values)
+    matrix = basis.compact(values)
     fitted = basis.predict(matrix, model.theta)
     prediction = restore(fitted)
     if solution is None:
         return dict.fromkeys(NUMBERS, np.full(len(matrix), np.nan)) | {"prediction": prediction}
     exact = fitted if model.status == "exact" else basis.predict(matrix, solution.theta)
-    leverage = solution.leverage(matrix)
+    leverage = model.leverage(matrix)
     found = ranges(model, Position(exact, leverage, values), level)
     unknown = dict.fromkeys(NUMBERS, np.full(len(matrix), np.nan))
     return (
@@ -72,7 +72,7 @@ def estimate(model: FittedModel, values: Values, level: float = 0.95) -> dict[st
 def exact_on_fitted_scale(model: FittedModel, values: Values) -> Array:
     """Before any logarithm is undone. A model with no exact solution gives its run's."""
     theta = model.solution.theta if model.solution else model.theta
-    return model.basis.predict(model.basis.matrix(values), theta)
+    return model.basis.predict(model.basis.compact(values), theta)
 
 
 def ranges(model: FittedModel, at: Position, level: float) -> dict[str, Any]:
@@ -106,7 +106,7 @@ def score(
     columns = {v.name: frame[_column_for(v, frame)] for v in variables}
     cases = Block(frame.index, {v.name: v.encode(columns[v.name]) for v in variables})
     scored = {name: np.empty(len(frame)) for name in wanted}
-    size = max(CHUNK_CELLS // len(model.theta), 256)
+    size = max(CHUNK_CELLS // model.design.layout.width, 256)
 
     def fill(start: int) -> None:
         rows = slice(start, start + size)
@@ -116,7 +116,8 @@ def score(
             scored[name][rows] = found[name]
 
     with blas_for(len(model.theta)):
-        list(in_threads(fill, range(0, max(len(frame), 1), size)))
+        fill(0)  # Alone, so that what the model works out when first asked is worked out once.
+        list(in_threads(fill, range(size, len(frame), size)))
     unclear = {} if as_stored else _unclear(variables, columns, new)
     failed = np.flatnonzero(reduce(or_, unclear.values(), ~np.isfinite(scored["prediction"])))
     problems = np.full(len(failed), "a value is infinite or too large", dtype=object)

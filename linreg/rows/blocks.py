@@ -15,6 +15,8 @@ from linreg.terms.design import Design
 from linreg.terms.variables import Variable, encode, keys_of
 
 BLOCK_CELLS = 2_000_000
+SPARSE_ROWS = 50_000
+"""Sparse work passes over a block many times, so the block should stay in the cache."""
 LARGEST_VALUE = 1e100
 """Sums of squares of anything larger could overflow."""
 
@@ -31,6 +33,12 @@ class Block:
 
     def take(self, rows: slice | NDArray[Any]) -> Block:
         return Block(self.index[rows], {name: v[rows] for name, v in self.values.items()})
+
+    def cut(self, size: int) -> list[Block]:
+        """In blocks of at most this many rows."""
+        if len(self) <= size:
+            return [self]
+        return [self.take(slice(start, start + size)) for start in range(0, len(self), size)]
 
     def thinned(self, most: int) -> Block:
         """At most this many rows, evenly spaced."""
@@ -58,17 +66,22 @@ class Block:
         return block
 
 
-def split(design: Design, frame: pd.DataFrame, exclude: Sequence[int] = ()) -> list[Block]:
-    """A typed frame in blocks small enough to expand into terms. Gaps are still there."""
+def split(
+    design: Design, frame: pd.DataFrame, exclude: Sequence[int] = (), *, compact: bool = False
+) -> list[Block]:
+    """A typed frame in blocks small enough to expand into terms. Gaps are still there.
+
+    `compact` blocks are for work that keeps X sparse, and can be too long for any other.
+    """
     values = encode(design.variables, frame)
     carried = {name: keys_of(frame[name]) for name in frame.columns.tolist() if name not in values}
     whole = Block(frame.index, values | carried)
     if exclude:
         whole = whole.take(~frame.index.isin(exclude))
     size = max(BLOCK_CELLS // (len(design.kept) + 1), 2048)
-    if len(whole) <= size:
-        return [whole]
-    return [whole.take(slice(start, start + size)) for start in range(0, len(whole), size)]
+    if compact and design.layout.families:
+        size = max(min(BLOCK_CELLS // design.layout.width, SPARSE_ROWS), 2048)
+    return whole.cut(size)
 
 
 def join(blocks: Iterable[Block]) -> Block:

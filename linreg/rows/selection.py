@@ -56,15 +56,15 @@ class Selection:
     ) -> Iterable[T]:
         return self.executor(function, list(map(PlacedPart, self.parts, starts, strict=True)))
 
-    def blocks(self, design: Design, rows: int) -> Iterator[Block]:
+    def blocks(self, design: Design, rows: int, compact: bool = False) -> Iterator[Block]:
         """The `rows` rows used, in order."""
         for part in self.parts:
-            yield from self.blocks_of(part, design, rows)
+            yield from self.blocks_of(part, design, rows, compact)
 
-    def blocks_of(self, part: Part, design: Design, rows: int) -> Iterator[Block]:
+    def blocks_of(self, part: Part, design: Design, rows: int, compact: bool) -> Iterator[Block]:
         if rows == self.kept.row_count:
-            return filter(len, split(design, part()))
-        return complete_blocks(design, self.spec.exclude, part)
+            return filter(len, split(design, part(), compact=compact))
+        return complete_blocks(design, self.spec.exclude, part, compact)
 
     def check_rows(self, rows: int) -> None:
         if rows < 2:
@@ -103,9 +103,11 @@ class Selection:
         return pd.concat(self.map(partial(_unused, self.spec)))
 
 
-def complete_blocks(design: Design, exclude: Sequence[int], part: Part) -> Iterator[Block]:
+def complete_blocks(
+    design: Design, exclude: Sequence[int], part: Part, compact: bool
+) -> Iterator[Block]:
     """The rows of one part that the model uses."""
-    blocks = split(design, part(), exclude)
+    blocks = split(design, part(), exclude, compact=compact)
     return filter(len, (block.complete(design.variables, design.weights) for block in blocks))
 
 

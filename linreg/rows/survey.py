@@ -17,7 +17,8 @@ from linreg.rows.selection import Selection
 from linreg.terms.spec import Spec
 from linreg.terms.variables import BLANK, Variable, encode
 
-MAX_LEVELS = 1_000
+MAX_LEVELS = 2_500
+"""The rows cost the same at any number, but R and a saved model grow with its square."""
 
 
 def is_plain(variables: Sequence[Variable], spec: Spec) -> bool:
@@ -109,9 +110,9 @@ def _survey_part(
 ) -> _Extent | None:
     frame = part()
     values = encode([v for v in variables if v.kind != "category"], frame)
-    categories = {v.name: frame[v.name].cat for v in variables if v.kind == "category"}
+    categories = {v.name: frame[v.name].array for v in variables if v.kind == "category"}
     for name, column in categories.items():
-        values[name] = np.where(column.codes < 0, np.nan, column.codes)
+        values[name] = np.append(np.arange(len(column.categories)), np.nan).take(column.codes)
     block = Block(frame.index, values)
     if exclude:
         block = block.take(~frame.index.isin(exclude))
@@ -121,9 +122,10 @@ def _survey_part(
     counts = {}
     for name, column in categories.items():
         codes = block.values[name]
-        tally = np.bincount(codes[codes >= 0].astype(np.intp))
-        _check_levels(name, int(np.count_nonzero(tally)))
-        counts[name] = Counter({column.categories[i]: int(tally[i]) for i in np.flatnonzero(tally)})
+        tally = np.bincount((codes[codes >= 0] if filled else codes).astype(np.intp))
+        _check_levels(name, len(seen := np.flatnonzero(tally)))
+        labels = column.categories[seen].tolist()
+        counts[name] = Counter(dict(zip(labels, tally[seen].tolist(), strict=True)))
     columns = [block.values[v.name] for v in variables]
     known = [x[~np.isnan(x)] for x in columns] if filled else columns
     measures = [(x.min(initial=np.inf), x.max(initial=-np.inf), x.sum()) for x in known]

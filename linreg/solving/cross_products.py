@@ -20,6 +20,20 @@ def cross_products(columns: Sequence[Array], origin: Array) -> tuple[Array, Arra
     return _cross_products(addresses, len(held[0]), origin)
 
 
+def sums_by_cell(cells: Any, count: int, values: Array, columns: Sequence[Array]) -> Array:
+    """For each column and cell: the sum of the column times `values`, over the cell's rows."""
+    sums = np.zeros((len(columns), count))
+    for column, own in zip(columns, sums, strict=True):
+        _add_by_cell(cells, *map(np.ascontiguousarray, (values, column)), own)
+    return sums
+
+
+@compiled
+def _add_by_cell(cells: Any, values: Array, column: Array, sums: Array) -> None:
+    for i in range(len(cells)):
+        sums[np.uintp(cells[i])] += values[i] * column[i]
+
+
 @compiled
 def _cross_products(addresses: Any, count: int, origin: Array) -> tuple[Array, Array, Array]:
     n = len(addresses) + 1

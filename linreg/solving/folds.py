@@ -65,7 +65,7 @@ def _summarise_part(
         edges = np.searchsorted(np.sort(labels, kind="stable"), np.arange(groups + 1))
         return [dealt.take(slice(*edges[g : g + 2])) for g in range(groups)]
 
-    blocks = list(complete_blocks(design, exclude, part))
+    blocks = list(complete_blocks(design, exclude, part, compact=True))
     starts = accumulate(map(len, blocks), initial=part.start)
     shares = list(in_threads(lambda pair: deal(*pair), zip(blocks, starts, strict=False)))
     return [summarise(design, [share[g] for share in shares]) for g in range(groups)]

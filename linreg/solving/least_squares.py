@@ -10,7 +10,8 @@ from scipy.special import stdtrit
 
 from linreg.base.threads import blas_for
 from linreg.base.values import EPSILON, Array
-from linreg.solving.summary import Summary, invert, triangular
+from linreg.solving.summary import Summary, invert, lengths, triangular
+from linreg.terms.sparse import SparseMatrix
 
 RANK_TOLERANCE = 1e-10
 """A column is redundant when the earlier ones leave less than this share of it unexplained."""
@@ -52,10 +53,16 @@ class Solution:
         """R⁻¹: the covariance of θ is s² R⁻¹R⁻ᵀ, and a row's leverage is ‖xᵀR⁻¹‖²."""
         return invert(self.factor)
 
-    def leverage(self, matrix: Array) -> Array:
+    def whitened(self, matrix: Array | SparseMatrix) -> Array:
+        """X · R⁻¹."""
         with blas_for(len(self.theta)):
-            whitened = self.inverse_factor.T @ matrix.T
-        return np.einsum("ji,ji->i", whitened, whitened)
+            if isinstance(matrix, SparseMatrix):
+                return matrix @ self.inverse_factor
+            return (self.inverse_factor.T @ matrix.T).T
+
+    def leverage(self, matrix: Array) -> Array:
+        whitened = self.whitened(matrix)
+        return np.einsum("ij,ij->i", whitened, whitened)
 
 
 def critical_t(degrees_of_freedom: Any, level: float) -> Any:
@@ -80,12 +87,13 @@ def redundant_terms(summary: Summary, intercept: bool) -> dict[int, list[int]]:
     Every test is relative to the column's own size, so units never change the answer.
     """
     first = int(intercept)
-    factor = np.array(_factor(summary, intercept)[first:-1, first:-1])
-    sizes = np.linalg.norm(factor, axis=0)
+    factor = _factor(summary, intercept)[first:-1, first:-1]
+    sizes = lengths(factor.T)
     if (np.abs(np.diagonal(factor)) > 1e-3 * sizes).all():
         return {}
     # The cells were rounded relative to their size before centring, offset and all.
     rounding = 2 * EPSILON * np.hypot(summary.mean, summary.spread)[:-1] * np.sqrt(summary.rows)
+    factor = np.array(factor)
     kept: list[int] = []
     redundant = {}
     for j in range(len(factor)):

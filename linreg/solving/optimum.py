@@ -14,11 +14,12 @@ from linreg.base.values import EPSILON, Array
 from linreg.solving.criterion import LEAST_SQUARES, Criterion
 from linreg.solving.huber import huber, rows_in_memory
 from linreg.solving.least_squares import Solution, least_squares, origin_of, redundant_terms
+from linreg.solving.leverage import Leverage
 from linreg.solving.path import PenaltyPath, penalty_path
 from linreg.solving.penalised import Standardised, constant_terms, penalised, standardised
 from linreg.solving.problem import Problem
 from linreg.solving.refinement import refine
-from linreg.solving.summary import Summary, summarise_selection
+from linreg.solving.summary import Summary, lengths, summarise_selection
 from linreg.terms.basis import Basis
 from linreg.terms.design import Design
 from linreg.terms.spec import Spec
@@ -53,6 +54,10 @@ class Optimum:
     def standardised(self) -> Standardised:
         assert self.problem.summary
         return standardised(self.problem.basis, self.problem.summary)
+
+    @cached_property
+    def leverage(self) -> Leverage:
+        return Leverage(self.problem.basis, self.exact)
 
     @property
     def design(self) -> Design:
@@ -98,7 +103,7 @@ def _normal_equation(problem: Problem) -> Optimum:
     theta = solution.theta
     small = problem.rows * len(theta) <= REFINE_UP_TO_CELLS
     if small or _condition(solution) > REFINE_FROM_CONDITION:
-        solution, theta = refine(basis.design, basis.origin, solution, problem.blocks())
+        solution, theta = refine(basis, solution, problem.blocks(compact=True))
     coefficients = _zeroed_below_rounding(basis, solution, summary, basis.to_user(theta))
     return Optimum(problem, LEAST_SQUARES, solution.theta, solution.cost, coefficients, solution)
 
@@ -186,14 +191,13 @@ def _zeroed_below_rounding(
     basis: Basis, solution: Solution, summary: Summary, user: Array
 ) -> Array:
     """Zero for a coefficient that is smaller than the rounding of the target's cells can tell."""
-    sensitivity = np.linalg.norm(basis.directions_to_user(solution.inverse_factor), axis=1)
+    sensitivity = lengths(basis.directions_to_user(solution.inverse_factor))
     rounding = EPSILON * np.hypot(summary.mean[-1], summary.spread[-1])
     return np.where(np.abs(user) < 2 * rounding * sensitivity, 0.0, user)
 
 
 def _condition(solution: Solution) -> float:
-    sizes = np.linalg.norm(solution.factor, axis=0)
-    return float((sizes * np.linalg.norm(solution.inverse_factor, axis=1)).max())
+    return float((lengths(solution.factor.T) * lengths(solution.inverse_factor)).max())
 
 
 def _redundancy_notes(

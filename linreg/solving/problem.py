@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from linreg.base.threads import blas_for, in_threads
 from linreg.base.values import Array
 from linreg.reading.table import Source
-from linreg.rows.blocks import Block, join
+from linreg.rows.blocks import Block, join, split
 from linreg.rows.selection import Selection
 from linreg.solving.summary import Summary
 from linreg.terms.basis import Basis
@@ -71,16 +71,18 @@ class Problem:
         """√(weight / mean weight) for each of the block's rows; None without weights."""
         return self.design.root_weights(block.values)
 
-    def blocks(self) -> Iterator[Block]:
-        """The rows used, in order."""
-        return self.selection.blocks(self.design, self.rows)
+    def blocks(self, *, compact: bool = False) -> Iterator[Block]:
+        """The rows used, in order. `compact` blocks are for work that keeps X sparse."""
+        return self.selection.blocks(self.design, self.rows, compact)
 
-    def on_blocks[T](self, function: Callable[[Block, int], T]) -> list[T]:
+    def on_blocks[T](
+        self, function: Callable[[Block, int], T], *, compact: bool = False
+    ) -> list[T]:
         """Call `function` on every core with each block and the position of its first row."""
         found: list[T] = []
         start = 0
         for part in self.selection.parts:
-            blocks = list(self.selection.blocks_of(part, self.design, self.rows))
+            blocks = list(self.selection.blocks_of(part, self.design, self.rows, compact))
             *starts, start = accumulate(map(len, blocks), initial=start)
             with blas_for(len(self.design.kept)):
                 found += in_threads(
@@ -95,7 +97,13 @@ class Problem:
             if found and end is not None and not ((start <= wanted) & (wanted < end)).any():
                 start = end  # No need to read this part.
                 continue
-            for block in self.selection.blocks_of(part, self.design, self.rows):
+            if self.rows == self.selection.kept.row_count:  # Then only these rows need encoding.
+                frame = part()
+                low, high = np.searchsorted(wanted, [start, start + len(frame)])
+                found += split(self.design, frame.take(wanted[low:high] - start), compact=True)
+                start += len(frame)
+                continue
+            for block in self.selection.blocks_of(part, self.design, self.rows, compact=True):
                 low, high = np.searchsorted(wanted, [start, start + len(block)])
                 found.append(block.take(wanted[low:high] - start))
                 start += len(block)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
+from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -10,10 +11,12 @@ from scipy.linalg import blas, lapack
 from linreg.base.threads import blas_for, in_threads
 from linreg.base.values import Array
 from linreg.reading.table import Part
-from linreg.rows.blocks import LARGEST_VALUE, Block, split
+from linreg.rows.blocks import BLOCK_CELLS, LARGEST_VALUE, Block, split
 from linreg.rows.selection import Selection
 from linreg.terms.design import Design
+from linreg.terms.sparse import SparseMatrix
 lazy from linreg.solving.cross_products import cross_products
+lazy from linreg.solving.sparse_sums import Elimination, mixed_products, sparse_products
 
 QUICK_FROM_CELLS = 500_000
 """Below this, QR takes milliseconds and the compiled kernels are not worth loading."""
@@ -35,6 +38,7 @@ class Summary:
     factor: Array
     low: Array
     high: Array
+    """Each column's extremes; NaN if the rows were summarised as a sparse matrix."""
 
     @property
     def weight(self) -> float:
@@ -45,10 +49,10 @@ class Summary:
     def mean(self) -> Array:
         return self.origin + self.factor[0, 1:] / self.factor[0, 0]
 
-    @property
+    @cached_property
     def spread(self) -> Array:
         """The standard deviation of each column, dividing by the rows' weight."""
-        return np.linalg.norm(self.factor[1:, 1:], axis=0) / abs(self.factor[0, 0])
+        return lengths(self.factor[1:, 1:].T) / abs(self.factor[0, 0])
 
     @property
     def explained_alone(self) -> Array:
@@ -67,7 +71,7 @@ class Summary:
         return Summary(
             self.rows + other.rows,
             self.origin,
-            absorb(self.factor.copy(order="F"), other.measured_from(self.origin).factor),
+            absorb(self.factor.copy(order="F"), other.measured_from(self.origin).factor, True),
             np.minimum(self.low, other.low),
             np.maximum(self.high, other.high),
         )
@@ -84,6 +88,11 @@ class Summary:
 def triangular(matrix: Array) -> Array:
     """A square upper triangle with the same cross-products as `matrix`."""
     return absorb(np.zeros((matrix.shape[1],) * 2, order="F"), matrix)
+
+
+def lengths(matrix: Array) -> Array:
+    """Of its rows. Unlike `np.linalg.norm`, this makes no copy."""
+    return np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
 
 
 def invert(triangle: Array) -> Array:
@@ -111,7 +120,7 @@ def summarise_selection(selection: Selection, design: Design) -> tuple[Summary, 
 
 
 def _summarise_part(design: Design, exclude: Sequence[int], part: Part) -> Summary | None:
-    return summarise(design, split(design, part(), exclude))
+    return summarise(design, split(design, part(), exclude, compact=True))
 
 
 def summarise(design: Design, blocks: Sequence[Block]) -> Summary | None:
@@ -119,11 +128,11 @@ def summarise(design: Design, blocks: Sequence[Block]) -> Summary | None:
     origin = next((o for block in blocks if (o := _origin(design, block)) is not None), None)
     if origin is None:
         return None
-    if sum(map(len, blocks)) * len(origin) >= QUICK_FROM_CELLS and (
-        summary := _by_cross_products(design, blocks, origin)
-    ):
-        return summary
-    return _by_reflections(design, blocks, origin)
+    if sum(map(len, blocks)) * len(origin) < QUICK_FROM_CELLS:
+        return _by_reflections(design, blocks, origin)
+    if design.layout.families:
+        return _of_sparse(design, blocks, origin)
+    return _by_cross_products(design, blocks, origin) or _by_reflections(design, blocks, origin)
 
 
 def _origin(design: Design, block: Block) -> Array | None:
@@ -162,18 +171,18 @@ def _by_reflections(design: Design, blocks: Sequence[Block], origin: Array) -> S
     return Summary(count, origin, factor, low, high)
 
 
-def absorb(factor: Array, rows: Array) -> Array:
+def absorb(factor: Array, rows: Array, is_triangle: bool = False) -> Array:
     """R of `factor` stacked on `rows`. Overwrites `factor`."""
+    skipped, step = len(rows) if is_triangle else 0, 16 if len(factor) > 16 else 1
     with blas_for(len(factor)):
-        return lapack.dtpqrt(0, 16 if len(factor) > 16 else 1, factor, rows, overwrite_a=True)[0]
+        return lapack.dtpqrt(skipped, step, factor, rows, overwrite_a=True)[0]
 
 
 def _by_cross_products(design: Design, blocks: Sequence[Block], origin: Array) -> Summary | None:
     """The quick way to R: Cholesky of the cross-products. None where that would lose digits."""
 
     def of_block(block: Block) -> tuple[Array, Array, Array]:
-        # Looking for gaps would cost as much as the sums, so look only when the sums show one.
-        if len(design.active_inputs) == len(design.inputs):
+        if _shows_gaps(design):
             with np.errstate(all="ignore"):
                 found = cross_products(block.columns(design), origin)
             if (np.diagonal(found[0]) < LARGEST_VALUE**2).all():
@@ -196,17 +205,65 @@ def _by_cross_products(design: Design, blocks: Sequence[Block], origin: Array) -
             if len(rows):
                 products = blas.dsyrk(1.0, rows, 1.0, products, trans=1, overwrite_c=True)
             low, high = np.minimum(low, lowest), np.maximum(high, highest)
-    squares = np.diagonal(products).copy()
+    factor = _cholesky(design, products, np.diagonal(products).copy())
+    return None if factor is None else Summary(count, origin, factor, low, high)
+
+
+def _of_sparse(design: Design, blocks: Sequence[Block], origin: Array) -> Summary:
+    """By the quick way where that keeps the digits, and otherwise by the careful one."""
+    mixing, target = design.layout.mixing(origin), design.target
+
+    def matrix_of(block: Block) -> SparseMatrix:
+        y = target.transform(block.values[target.name])
+        matrix = design.layout.matrix(design.cases(block.values), origin, mixing, y)
+        roots = design.root_weights(block.values)
+        return matrix if roots is None else matrix * roots[:, None]
+
+    def of_block(block: Block) -> tuple[Block, Any]:
+        if _shows_gaps(design):
+            with np.errstate(all="ignore"):
+                found = sparse_products(matrix_of(block))
+            if (found.diagonal() < LARGEST_VALUE**2).all():
+                return block, found
+        block = block.complete(design.variables, design.weights)
+        return block, sparse_products(matrix_of(block))
+
+    complete, products = [], 0
+    for block, found in in_threads(of_block, blocks):
+        complete.append(block)
+        products += found
+    blocks, factor = complete, _cholesky(design, *mixed_products(products, mixing))
+    if factor is None:
+        elimination = Elimination(matrix_of(blocks[0].take(slice(0))))
+        rest = np.zeros((len(elimination.others),) * 2, order="F")
+        size = max(BLOCK_CELLS // len(rest), 4 * len(origin))
+        for piece in (piece for block in blocks for piece in block.cut(size)):
+            left = elimination.reduce(matrix_of(piece))
+            for start in range(0, len(left), 2048):
+                rest = absorb(rest, left[start : start + 2048])
+        factor = triangular(elimination.rows(rest))
+    unknown = np.full(len(origin), np.nan)
+    return Summary(sum(map(len, blocks)), origin, factor, unknown, unknown)
+
+
+def _shows_gaps(design: Design) -> bool:
+    """Whether a row to leave out would show in the sums. Looking costs as much as they do."""
+    return len(design.active_inputs) == len(design.inputs) and not design.weights
+
+
+def _cholesky(design: Design, products: Array, squares: Array) -> Array | None:
+    """R, or None where it would lose digits. The diagonal was rounded relative to `squares`."""
     if design.searched:  # Its terms overlap on purpose, and its penalties dwarf this nudge.
         products[1:, 1:] += np.diag(1e-12 * squares[1:] + 1e-100)
+    # A column of zeros, such as a level that these rows lack, is no reason to give up.
+    empty = np.flatnonzero(np.diagonal(products) == 0)
+    empty = empty[~(products[empty].any(axis=1) | products[:, empty].any(axis=0))]
+    products[empty, empty] = 1
     with blas_for(len(products)):
         factor, failed = lapack.dpotrf(products, overwrite_a=True)
     if failed:
         return None
     inverse = invert(factor)
     inflation = squares * np.einsum("ij,ij->i", inverse, inverse)
-    return (
-        Summary(count, origin, factor, low, high)
-        if design.searched or inflation.max() < MAX_INFLATION
-        else None
-    )
+    factor[empty, empty] = 0
+    return factor if design.searched or inflation.max() < MAX_INFLATION else None

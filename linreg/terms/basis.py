@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from linreg.base.values import Array, Values
 from linreg.terms.design import Design
+from linreg.terms.sparse import SparseMatrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +29,27 @@ class Basis:
             np.subtract(column, self.origin[j], out=matrix[:, first + j])
         return matrix
 
-    def predict(self, matrix: Array, theta: Array) -> Array:
+    def compact(self, values: Values) -> Array | SparseMatrix:
+        """The same X, without its zeros where that saves time."""
+        design = self.design
+        if not design.layout.suits(len(next(iter(values.values())))):
+            return self.matrix(values)
+        return design.layout.matrix(design.cases(values), self.origin[:-1], self.mixing)
+
+    @cached_property
+    def mixing(self) -> Any:
+        """M, for a `SparseMatrix`."""
+        return self.design.layout.mixing(self.origin[:-1])[:, 0 if self.design.intercept else 1 :]
+
+    def predict(self, matrix: Array | SparseMatrix, theta: Array) -> Array:
         return matrix @ theta + self.origin[-1]
 
     def directions_to_user(self, directions: NDArray[Any]) -> NDArray[Any]:
         """Changes of θ, along the first axis, as changes of the user's coefficients."""
-        directions = directions.copy()
-        if self.design.intercept:
-            directions[0] -= self._origin_like(directions)[:-1] @ directions[1:]
-        return self.design.to_user(directions)
+        user = self.design.to_user(directions)
+        if self.design.intercept:  # No power is built from the intercept's coefficient.
+            user[0] -= self._origin_like(directions)[:-1] @ directions[1:]
+        return user
 
     def to_user(self, theta: NDArray[Any]) -> Array:
         """θ, along the first axis, as the intercept and coefficients in the user's units."""

@@ -24,6 +24,7 @@ from linreg.terms.expressions import Expression
 from linreg.terms.factors import Cases, Curve, Level, Power
 from linreg.terms.filter import Filter
 from linreg.terms.pieces import Piece, Ramp
+from linreg.terms.sparse import Layout, layout_of
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
 
@@ -103,8 +104,15 @@ class Design:
 
     def columns(self, values: Values, lift: Callable[[Array], Any] = np.asarray) -> list[Any]:
         """One column for each kept term. `lift` turns arrays into another number type."""
-        cases = Cases(self.inputs, self.curves, values, lift)
+        cases = self.cases(values, lift)
         return [cases.product(term.factors) for term in self.kept]
+
+    def cases(self, values: Mapping[str, Any], lift: Callable[[Array], Any] = np.asarray) -> Cases:
+        return Cases(self.inputs, self.curves, values, lift)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of([term.factors for term in self.kept], self.inputs)
 
     def root_weights(self, values: Values) -> Array | None:
         """√(weight / mean weight) for each row, by which a weighted fit multiplies it."""
@@ -114,7 +122,7 @@ class Design:
 
     def expressions(self, values: Mapping[str, Expression]) -> list[Expression]:
         """The same columns, as arithmetic on the inputs' plain numbers."""
-        cases = Cases(self.inputs, self.curves, values)
+        cases = self.cases(values)
         return [reduce(mul, [factor.expression(cases) for factor in t.factors]) for t in self.kept]
 
     @cached_property
@@ -146,7 +154,7 @@ class Design:
 
         Exact when `theta` holds Fractions.
         """
-        user = theta.copy()
+        user = theta.copy(order="K")
         cast = Fraction if theta.dtype == object else float
         for position, weights in self._expansions.items():
             user[position] -= theta[position]

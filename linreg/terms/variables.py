@@ -92,13 +92,13 @@ class Variable:
             return column.to_numpy(np.float64)
         if self.kind == "date":
             return ((column - EPOCH) / pd.Timedelta(days=1)).to_numpy(np.float64)
-        known = {label_key(level): i for i, level in enumerate(self.levels)}
         exact = {level: i for i, level in enumerate(self.levels)}
-        positions = [
-            exact[label] if label in exact else known.get(label_key(label), np.nan)
-            for label in column.cat.categories
-        ]
-        return np.array([*positions, np.nan])[column.cat.codes.to_numpy()]
+        labels = column.cat.categories.tolist()
+        if others := [label for label in labels if label not in exact]:
+            known = {label_key(level): i for i, level in enumerate(self.levels)}
+            exact |= {label: known.get(label_key(label), -1) for label in others}
+        positions = np.array([*map(exact.get, labels), -1], dtype=float)
+        return np.where(positions < 0, np.nan, positions).take(column.array.codes)
 
     def decode(self, values: Array) -> Any:
         """Plain numbers back as numbers, dates or labels."""
