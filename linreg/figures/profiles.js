@@ -121,10 +121,12 @@ linreg.Profile = class {
       paths.rows = Array.from(this.rows?.[0] ?? [], (x, i) => dot(x, this.rows[1][i])).join("");
     }
     for (const [name, path] of Object.entries(paths)) if (this.parts[name].getAttribute("d") !== path) this.parts[name].setAttribute("d", path);
+    const moved = board.moved.has(variable.name);
+    if (this.label.hidden === moved) this.label.hidden = !moved;
+    // Writing numbers out is slow, so during a drag it is done only for what has moved.
+    if (board.moved.size && !moved) return;
     const shown = linreg.amount(variable, value, 9);
     Object.assign(this.root, { ariaValueNow: value, ariaValueText: `${shown}: ${model.target.name} ${linreg.amount(model.target, here[0], 5)}` });
-    this.label.hidden = !board.moved.has(variable.name);
-    if (this.label.hidden) return;
     this.label.firstChild.data = shown;
     this.label.style.setProperty("--at", `${(100 * this.across(value)) / SIDE}%`);
   }

@@ -73,9 +73,9 @@ def test_a_drag_answers_as_python_does_and_python_keeps_the_value(visit, shops, 
         open_model(model, name)
         assert_the_profiles_are_pythons(page, model)
         enter(page, "Target to reach", round(model.design.target.typical))
-        before, other = shown(page), slider("zone").get_attribute("aria-valuetext")
+        before, other = shown(page), slider("zone").locator(".curve").get_attribute("d")
         press_at(dragged, 1.03)
-        expect(slider("zone")).not_to_have_attribute("aria-valuetext", other)
+        expect(slider("zone").locator(".curve")).not_to_have_attribute("d", other)
         assert_python_agrees(before, page.mouse.up)
     expect(page.get_by_label("heat", exact=True)).to_have_value(
         f"{searched.design.inputs['heat'].high:g}"
