@@ -47,6 +47,10 @@ def test_the_player_what_if_and_the_report_work_in_firefox(tab, address, tmp_pat
 
     tab.press("header a[href$=predict]")
     tab.release()
+    tab.wait_for(
+        "$('.st-key-profiles input') && $('.st-key-answer [data-testid=stMetricValue]').innerText"
+    )
+    tab.wait_for("!!$('[data-test-script-state=notRunning]')")
     tab.press(".linreg-profile[aria-valuenow] .area", 0.7)
     live = tab.wait_for("$('.st-key-answer .linreg-live').textContent")
     value = tab.wait_for("$('.linreg-profile').ariaValueNow")
