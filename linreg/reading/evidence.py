@@ -27,10 +27,11 @@ class Evidence:
     texts: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
 
-def gather(facts: Iterable[pl.DataFrame], width: int) -> list[Evidence]:
+def gather(facts: Iterable[pl.DataFrame], width: int, skip: Collection[int]) -> list[Evidence]:
     merged = pl.concat(facts).group_by("column", "fact", "text", maintain_order=True).sum()
     # Labels repeat from block to block, so they are surveyed once, here.
-    labels = merged.filter(pl.col("fact") == "label").drop("fact").sort("text")
+    wanted = (pl.col("fact") == "label") & ~pl.col("column").is_in(list(skip))
+    labels = merged.filter(wanted).drop("fact").sort("text")
     evidence = [Evidence() for _ in range(width)]
     for column, fact, text, count in pl.concat([merged, *_survey_text(labels)]).iter_rows():
         evidence[column].counts[fact] += count
@@ -50,7 +51,7 @@ def long_form(cells: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     return pl.DataFrame({"column": column, "text": stacked(cells, keys)})
 
 
-def survey(cells: pl.DataFrame, skip: Collection[int] = ()) -> pl.DataFrame:
+def survey(cells: pl.DataFrame, skip: Collection[int]) -> pl.DataFrame:
     """The facts about a block's cells. Floats count as numbers, with no word on their mark."""
     facts = [NO_FACTS]
     for dtype, fact in ((pl.Float64, "number"), (pl.Datetime, "iso date")):

@@ -61,7 +61,8 @@ class Job:
         return raw, table_cells(cells, self.layout.positions), decimal
 
     def kept(self, height: int) -> NDArray[np.int64]:
-        return np.delete(np.arange(height), self.dropped)
+        rows = np.arange(height)
+        return np.delete(rows, self.dropped) if len(self.dropped) else rows
 
     def part(self, merges: Merges, names: Sequence[str]) -> pd.DataFrame:
         places = {column.name: at for at, column in enumerate(self.columns)}

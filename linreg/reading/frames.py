@@ -128,8 +128,8 @@ def studied(
 def _in_own_order(values: pd.Series, before: Any) -> pd.Series:
     if not isinstance(before, pd.CategoricalDtype) or values.dtype != "category":
         return values
-    place = {str(label): at for at, label in enumerate(before.categories)}
-    order = sorted(values.cat.categories, key=lambda label: place.get(label, len(place)))
+    place = {str(label): at for at, label in enumerate(before.categories.tolist())}
+    order = sorted(values.cat.categories.tolist(), key=lambda label: place.get(label, len(place)))
     return values.cat.reorder_categories(order)
 
 

@@ -29,6 +29,11 @@ class Given:
     usual_decimal: str
     shown: Mapping[str, Style]
 
+    @property
+    def categories(self) -> set[int]:
+        """The columns whose labels need no survey, as nothing is left to decide about them."""
+        return {at for at, kind in enumerate(self.kinds) if kind == "category"}
+
 
 def given_for(
     layout: Layout, options: ReadOptions, like: Mapping[str, Column], separator: str | None = None

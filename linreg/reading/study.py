@@ -98,9 +98,7 @@ def _first_pass(
 ) -> File:
     layout, first_row = grid.layout, rows_before + grid.layout.first_row
     sample = table_cells(grid.sample, layout.positions)
-    # Where a dtype or the user says "category", the cells have nothing to add.
-    labels = {at for at, kind in enumerate(given.kinds) if kind == "category"}
-    evidence = gather([survey(sample, skip=labels)], sample.width)
+    evidence = gather([survey(sample, given.categories)], sample.width, given.categories)
     guess, _ = decide(evidence, given)
     text = range(sample.width) if layout.stored is None else ()
     bare = frozenset(at for at in text if _is_bare(evidence[at], guess[at].style.decimal))
@@ -143,7 +141,7 @@ def _settled(files: list[File], given: Given, keep: bool) -> Study:
     for _ in range(4):
         files = [_refreshed(file, columns, keep) for file in files]
         facts = (found.facts for file in files for found in file.blocks)
-        evidence = gather(facts, len(given.names))
+        evidence = gather(facts, len(given.names), given.categories)
         decided, notes = decide(evidence, given)
         if all(found.job.columns == decided for file in files for found in file.blocks):
             break
