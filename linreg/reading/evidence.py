@@ -67,7 +67,9 @@ def survey(cells: pl.DataFrame, skip: Collection[int]) -> pl.DataFrame:
     return pl.concat(facts)
 
 
-def survey_parsed(cells: pl.DataFrame, decimal: str, proven: Collection[int]) -> pl.DataFrame:
+def survey_parsed(
+    cells: pl.DataFrame, decimal: str, proven: Collection[int], exact: bool
+) -> pl.DataFrame:
     """What floats that were parsed with `decimal` still show of it.
 
     Their digits are gone, but 0.5 or 1234.567 cannot have been written with a thousands mark.
@@ -80,6 +82,7 @@ def survey_parsed(cells: pl.DataFrame, decimal: str, proven: Collection[int]) ->
         broken = size > np.floor(size)
         if broken.any():
             doubtful = broken & (size > 1) & (np.round(np.minimum(size, 1000), 3) == size)
+            doubtful &= not exact
             facts.append(counted(keys, f"only {decimal}", (broken & ~doubtful).sum(axis=0)))
             facts.append(counted(keys, f"doubtful {decimal}", doubtful.sum(axis=0)))
     return pl.concat(facts)

@@ -95,7 +95,7 @@ def examine(job: Job, keep: bool, first_time: bool = False) -> Findings:
     raw, cells, decimal = job.load()
     parsed = NO_FACTS
     if job.bare:
-        parsed = survey_parsed(cells, decimal, job.proven)
+        parsed = survey_parsed(cells, decimal, job.proven, job.layout.exact_floats)
         if not job.proven and parsed["fact"].str.starts_with("doubtful").any():
             # Only the text can tell 1.5 from 1.500, and nothing else has settled the mark.
             return examine(replace(job, bare=frozenset()), keep, first_time)

@@ -59,6 +59,8 @@ class Layout:
     """For a DataFrame or Parquet file, whose rows are all data: the kind each dtype gives."""
     shown: Mapping[str, Style] = field(default_factory=dict)
     """For a workbook: the percent sign or currency that a column is formatted with."""
+    exact_floats: bool = False
+    """For a workbook: its floats never were text, so none may have had a thousands mark."""
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
 

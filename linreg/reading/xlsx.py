@@ -152,14 +152,21 @@ def merged_cells(data: bytes, sheet: str, xml: bytes) -> Iterator[Merged]:
         top += int(row.get(f"{_ODS}number-rows-repeated", 1))
 
 
-def filled_down(cells: pl.DataFrame, areas: list[Merged], first: int, left: int) -> pl.DataFrame:
-    """From row `first` on, repeat each merged cell in those of its rows that hold anything."""
+def filled_down(
+    forms: list[pl.DataFrame], areas: list[Merged], first: int, left: int
+) -> list[pl.DataFrame]:
+    """From row `first` on, repeat each merged cell in those of its rows that hold anything.
+
+    `forms` are the same cells in several types, of which the first has them all.
+    """
+    cells = forms[0]
     sources: dict[str, dict[int, int]] = {}
     for column, top, end in areas:
         if top >= first and (key := str(column - left)) in cells.columns:
             below = range(top, min(end, cells.height))
             sources.setdefault(key, {}).update(dict.fromkeys(below, top - 1))
-    row, used = pl.int_range(pl.len()), pl.any_horizontal(pl.all().is_not_null())
-    return cells.with_columns(
-        pl.when(used).then(pl.col(key).gather(row.replace(tops))) for key, tops in sources.items()
-    )
+    row, used = pl.int_range(pl.len()), cells.select(pl.any_horizontal(pl.all().is_not_null()))
+    down = [pl.col(key).gather(row.replace(tops)) for key, tops in sources.items()]
+    return [
+        form.with_columns(pl.when(used.to_series()).then(each) for each in down) for form in forms
+    ]
