@@ -25,6 +25,7 @@ from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 import linreg
 from linreg.figures import assets
 from linreg.work.store import COOKIE, clear_old_work
+lazy from linreg.base import compiling
 lazy from linreg.solving.cross_products import cross_products
 
 ROOT = Path(__file__).parent
@@ -77,6 +78,7 @@ class KnowBrowser:
 
 def warm_up() -> None:
     """Load, or on first use compile, the inner loops before anyone waits for them."""
+    compiling.compile_at_once.set(True)
     linreg.fit(ROOT / "data" / "cities.csv", method="sgd")
     cross_products([np.zeros(1)], np.zeros(1))
     # Streamlit collects garbage after every run; this keeps it from walking the libraries.

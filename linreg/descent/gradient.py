@@ -3,20 +3,19 @@
     J(θ) = mean(loss(h(x) − y)) + Σ λ₂·θ² / 2 + Σ λ₁·|θ|
     ∇J   = mean(slope(h(x) − y) · x) + λ₂·θ
 
-`Objective` works on whole arrays, to judge and to draw a run. `descend` takes the steps, compiled.
+`Objective` works on whole arrays, to judge and to draw a run. `descend` takes the steps.
 """
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 lazy from scipy.sparse.linalg import LinearOperator, eigsh
 
-from linreg.base.compiling import compiled, prefetch_row
+from linreg.base.compiling import LANES, Loop, dot_in_lanes, inlined, prefetch_row
 from linreg.base.threads import blas_for
 from linreg.base.values import Array
 from linreg.descent.scattering import shuffle
@@ -149,35 +148,45 @@ class Batches(NamedTuple):
     seed: int
 
 
-@numba.njit(inline="always")
+@inlined
 def residual(row: Array, theta: Array) -> float:
     """h(x) − y for a row of [X | y]."""
-    total = -row[len(theta)]
-    for j in range(len(theta)):
+    n = len(theta)
+    total, most = -row[n], n - n % LANES
+    for j in range(most, n):
         total += row[j] * theta[j]
-    return total
+    return total + dot_in_lanes(row, theta, most) if most else total
 
 
-@numba.njit(inline="always")
+@inlined
 def slope(error: float, threshold: float) -> float:
     """The loss's derivative: the error itself, up to Huber's threshold."""
     return threshold if error > threshold else -threshold if error < -threshold else error
 
 
-@numba.njit(inline="always")
+@inlined
+def row_slope(row: Array, theta: Array, anchor: Array, threshold: float, anchored: bool) -> float:
+    """A row's gradient is this times the row."""
+    error = residual(row, theta)
+    if threshold != np.inf:
+        error = slope(error, threshold)
+    return error - slope(residual(row, anchor), threshold) if anchored else error
+
+
+@inlined
 def add(total: Array, factor: float, vector: Array) -> None:
     for j in range(len(total)):
         total[j] += factor * vector[j]
 
 
-@numba.njit(inline="always")
+@inlined
 def plain(theta: Array, gradient: Array, rate: float) -> None:
     """θ ← θ − α·∇J."""
     for j in range(len(theta)):
         theta[j] -= rate * gradient[j]
 
 
-@numba.njit(inline="always")
+@inlined
 def momentum(theta: Array, v: Array, gradient: Array, rate: float, beta: float) -> None:
     """v ← β·v + ∇J; θ ← θ − α·v (Polyak's heavy ball)."""
     for j in range(len(theta)):
@@ -185,7 +194,7 @@ def momentum(theta: Array, v: Array, gradient: Array, rate: float, beta: float) 
         theta[j] -= rate * v[j]
 
 
-@numba.njit(inline="always")
+@inlined
 def adam(
     theta: Array, m: Array, v: Array, gradient: Array, rate: float, beta: float, t: float
 ) -> None:
@@ -197,7 +206,7 @@ def adam(
         theta[j] -= rate * (m[j] / m_bias) / (np.sqrt(v[j] / v_bias) + ADAM_EPSILON)
 
 
-@numba.njit(inline="always")
+@inlined
 def shrink(theta: Array, lasso: Array, rate: float) -> None:
     """The lasso's proximal step: each θ moves α·λ₁ towards zero, and stops there."""
     for j in range(len(theta)):
@@ -222,11 +231,13 @@ def descend(
     n = len(start.theta)
     state, path = State(*map(_aligned, start)), State(*(np.zeros((len(marks), n)) for _ in start))
     room = _aligned(np.zeros(n)), _aligned(np.zeros(n)), np.empty(len(rows), np.uint32)
-    _descend(rows, whole, state, age, rates, rule, batches, marks, path, *room)
+    cells = len(rates) * len(rows) * (n + 4) * (2 if rule.variance_reduced else 1)
+    _descend(rows, whole, state, age, rates, rule, batches, marks, path, *room, cells=cells)
     return path
 
 
-@compiled
+# It allocates nothing, and counting references to each row would cost half as much as the step.
+@partial(Loop, _nrt=False)
 def _descend(
     rows: Array,
     whole: Array,
@@ -247,8 +258,7 @@ def _descend(
     theta, velocity, squares, anchor = state
     optimizer, beta, threshold, penalised, ridge, lasso, variance_reduced = rule
     count, n = len(rows), len(theta)
-    textbook = optimizer == PLAIN and threshold == np.inf and not (variance_reduced or penalised)
-    by_row = textbook and batches.size == 1
+    by_row = batches.size == 1 and optimizer == PLAIN and not penalised
     prefetching = n >= 8 and 1 < batches.run_length < count
     updates = marked = 0
     for epoch in range(len(rates)):
@@ -265,7 +275,10 @@ def _descend(
                 if prefetching and start + ROWS_AHEAD < count:
                     prefetch_row(rows, order[start + ROWS_AHEAD])
                 row = rows[order[start]]
-                plain(theta, row, rate * residual(row, theta))
+                error = row_slope(row, theta, anchor, threshold, variance_reduced)
+                if variance_reduced:
+                    plain(theta, at_anchor, rate)
+                plain(theta, row, rate * error)
             else:
                 share = 1 / (batches.size if batches.even else size)
                 for j in range(n):
@@ -274,11 +287,7 @@ def _descend(
                     if prefetching and i + ROWS_AHEAD < count:
                         prefetch_row(rows, order[i + ROWS_AHEAD])
                     row = rows[order[i]]
-                    error = residual(row, theta)
-                    if not textbook:
-                        error = slope(error, threshold)
-                    if variance_reduced:
-                        error -= slope(residual(row, anchor), threshold)
+                    error = row_slope(row, theta, anchor, threshold, variance_reduced)
                     add(gradient, share * error, row)
                 if optimizer == PLAIN:
                     plain(theta, gradient, rate)
@@ -294,10 +303,6 @@ def _descend(
                     path.theta[marked, j], path.anchor[marked, j] = theta[j], anchor[j]
                     path.velocity[marked, j], path.squares[marked, j] = velocity[j], squares[j]
                 marked += 1
-
-
-# It allocates nothing, and counting references to each row would cost half as much as the step.
-_descend.targetoptions["_nrt"] = False
 
 
 def _aligned(vector: Array) -> Array:

@@ -20,6 +20,9 @@ CITIES = DATA / "cities.csv"
 ON_DISK = """from linreg.descent import shuffling
 from linreg.reading import reader
 reader.COMFORTABLE_BYTES, shuffling.SHARD_BYTES = 0, 1000"""
+COMPILING = """from linreg.base import compiling
+from linreg.descent import scattering
+compiling.compile_at_once.set(True)"""
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/full, limits and signals")
 
 
@@ -114,15 +117,23 @@ def test_kernels_run_without_a_cache(tmp_path, setup):
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
         "NUMBA_CACHE_DIR": str(tmp_path / ("cache" if setup else "file/cache")),
     }
-    setup += "\nfrom linreg.descent import scattering; print(sorted(scattering.shuffled(3, 1, 0).tolist()))"
+    setup += f"\n{COMPILING}\nprint(sorted(scattering.shuffled(3, 1, 0).tolist()))"
     code, output, errors = run("--version", setup=setup, environment=environment)
     assert (code, output.partition("\n")[0], errors) == (0, "[0, 1, 2]", "")
 
 
 def test_kernels_are_cached_where_they_can_be(tmp_path):
-    setup = "from linreg.descent import scattering; scattering.shuffled(3, 1, 0)"
+    setup = f"{COMPILING}\nscattering.shuffled(3, 1, 0)"
     run("--version", setup=setup, environment={"NUMBA_CACHE_DIR": str(tmp_path)})
     assert list(tmp_path.rglob("scattering.shuffle*.nbc"))
+
+
+def test_a_small_first_descent_compiles_nothing(tmp_path):
+    environment = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    code, output, _ = run("fit", CITIES, "--method", "sgd", environment=environment)
+    assert code == 0
+    assert "onverged" in output
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 @pytest.mark.parametrize(
