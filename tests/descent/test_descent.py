@@ -211,7 +211,7 @@ def test_the_cap_on_work_ends_a_hopeless_run(monkeypatch):
     monkeypatch.setattr(loop, "MAX_WORK", 1e5)
     model = linreg.fit(LINE, method="batch", scale=False)
     assert model.status == "stopped"
-    assert "cap on work" in model.notes[0]
+    assert "limit on automatic steps" in model.notes[0]
 
 
 @pytest.mark.parametrize("start", ["random", (7.0, -2.0, 0.5)])
