@@ -18,7 +18,7 @@ SEASONS: dict[Period, list[tuple[float, int]]] = {
 }
 """The same for a season's first wave, and the power by which it falls off for quicker ones."""
 INPUT, SHARP, FREE = 1e3, 3e3, 1e8
-"""The last two are for a season, or a whole series, that has hardly any noise."""
+"""The last two are for a trend, a season or a whole series that has hardly any noise."""
 LONGEST_LAG = 96
 
 
@@ -54,7 +54,8 @@ def terms_of(spacing: Spacing, first: int, rows: int, inputs: Array) -> Terms:
         for period, own in zip(seasons, orders, strict=True)
     ]
     priors = list(map(np.hstack, product([FREE], trends, [others], *options)))
-    priors.append(np.hstack([FREE, trends[1], others, *(SHARP / own for own in orders)]))
+    for trend, season in ((trends[1], SHARP), (SHARP, 1e-6), (SHARP, 30)):
+        priors.append(np.hstack([FREE, trend, others, *(season / own for own in orders)]))
     return Terms(X, np.array([*priors, np.full(X.shape[1], FREE)]), list(seasons), spreads)
 
 
