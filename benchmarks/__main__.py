@@ -5,6 +5,7 @@ from dataclasses import astuple
 
 from benchmarks import (
     accuracy,
+    business,
     criteria,
     dashboard,
     exploring,
@@ -21,7 +22,7 @@ SECTIONS = {
         *(fits.exact, fits.descents, fits.files, fits.checks, criteria.criteria),
         *(dashboard.player, dashboard.big, dashboard.users, exploring.exploring),
         *(scale.long, scale.wide, scale.crossing, accuracy.accuracy, trust.trust, search.search),
-        forecasts.forecasts,
+        *(forecasts.forecasts, business.categories),
     )
 }
 

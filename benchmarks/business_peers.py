@@ -1,6 +1,6 @@
 # /// script
 # requires-python = "==3.14.*"
-# dependencies = ["glum>=3.1", "pyarrow>=22"]
+# dependencies = ["glum>=3.4", "pyarrow>=22"]
 # ///
 """A Parquet file in, and glum's fit and best time out, as JSON. It needs an older Python."""
 
