@@ -77,9 +77,14 @@ class Summary:
         )
 
     def select(self, terms: Sequence[int]) -> Summary:
-        """The summary of some of the terms, with the target, on the same rows."""
+        """The summary of some of the terms, in their order, with the target, on the same rows."""
         columns = np.array([*terms, len(self.origin) - 1])
-        factor = triangular(self.factor[:, [0, *(columns + 1)]])
+        kept = np.append(0, columns + 1)
+        narrowed = self.factor[:, kept]
+        # The kept columns' own rows are a triangle already.
+        factor = np.asfortranarray(narrowed[kept])
+        if len(rest := np.delete(narrowed, kept, axis=0)):
+            factor = absorb(factor, rest)
         return Summary(
             self.rows, self.origin[columns], factor, self.low[columns], self.high[columns]
         )
@@ -87,7 +92,10 @@ class Summary:
 
 def triangular(matrix: Array) -> Array:
     """A square upper triangle with the same cross-products as `matrix`."""
-    return absorb(np.zeros((matrix.shape[1],) * 2, order="F"), matrix)
+    factor = np.zeros((matrix.shape[1],) * 2, order="F")
+    with blas_for(len(factor)):
+        factor[: len(matrix)] = np.linalg.qr(matrix, mode="r")
+    return factor
 
 
 def lengths(matrix: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy import sparse
 
 from linreg.base.values import Array
 from linreg.terms.factors import Cases, Level
@@ -21,28 +22,30 @@ class Cells:
 
     locate: Callable[[Array], tuple[Indices, Array | None]]
     """Each value's cell and, where there are slopes, its way along it. There must be no NaN."""
-    heights: Array
-    slopes: Array | None = None
+    heights: sparse.csr_array
+    slopes: sparse.csr_array | None = None
+
+    @property
+    def count(self) -> int:
+        return self.heights.shape[0]
 
 
 def kind_of_cells(factor: Any) -> Hashable | None:
     """Factors of the same kind share their cells. None for a factor that has no cells."""
     match factor:
-        case Level() | Label():
-            return factor.input, "levels"
+        case Level() | Label() | Ramp():
+            return factor.input, type(factor)
         case Calendar():
             return factor.input, factor.period
-        case Ramp():
-            return factor.input, "stretches"
     return None
 
 
 def cells_of(variable: Variable, factors: Sequence[Any]) -> Cells:
-    """For factors of one kind. The tables are read off the factors' own columns."""
+    """For factors of one kind. A piece's table is read off its own column."""
 
-    def at(points: Array) -> Array:
+    def at(points: Array) -> sparse.csr_array:
         cases = Cases({variable.name: variable}, {}, {variable.name: points})
-        return np.array([factor.column(cases) for factor in factors]).T
+        return sparse.csr_array(np.array([factor.column(cases) for factor in factors]).T)
 
     match factors[0]:
         case Ramp():
@@ -52,16 +55,23 @@ def cells_of(variable: Variable, factors: Sequence[Any]) -> Cells:
             low = knots[0] if all(ramp.from_low for ramp in factors) else -np.inf
             high = knots[-1] if all(ramp.held for ramp in factors) else np.inf
             heights = at(edges)
-            return Cells(_Stretches(edges, low, high), heights[:-1], np.diff(heights, axis=0))
+            return Cells(_Stretches(edges, low, high), heights[:-1], heights[1:] - heights[:-1])
         case Calendar(period=period):
             hours = np.arange(365 * 24) / 24
             days = hours[np.unique(position_in(period, hours), return_index=True)[1]]
             gap = [] if variable.fill is None else [variable.fill]
             return Cells(_Dates(period, variable.fill), at(np.array([*days, *gap])))
-    # The levels that have no factor share the first cell, which is read at a code of no level.
-    heights = at(np.array([-2.0, *range(len(variable.levels))]))
-    own = (heights[1:] != heights[0]).any(axis=1)
-    return Cells(_Levels(np.cumsum(own) * own), heights[np.append(True, own)])
+        case Level():
+            codes = [factor.position for factor in factors]
+            heights = sparse.eye_array(len(codes) + 1, len(codes), k=-1, format="csr")
+        case _:
+            labels = {factor.label for factor in factors}
+            codes = [code for code, level in enumerate(variable.levels) if level in labels]
+            heights = at(np.array([np.inf, *codes]))
+    # The levels that have no factor share the first cell.
+    cells = np.zeros(len(variable.levels), np.intp)
+    cells[codes] = np.arange(len(codes)) + 1
+    return Cells(_Levels(cells), heights)
 
 
 @dataclass(frozen=True, eq=False)

@@ -108,8 +108,10 @@ class Level:
         return f"{variable.name}[{variable.levels[self.position]}]"
 
     def column(self, cases: Cases) -> Any:
-        codes = cases.values[self.input]
-        return cases.lift(np.where(np.isnan(codes), np.nan, codes == self.position))
+        codes, key = cases.values[self.input], (self.input, "gaps")
+        if key not in cases.shared:
+            cases.shared[key] = np.where(np.isnan(codes), np.nan, 0.0)
+        return cases.lift(cases.shared[key] + (codes == self.position))
 
     def expression(self, cases: Cases) -> Any:
         return cases.values[self.input] == self.position

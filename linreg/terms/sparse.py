@@ -23,6 +23,8 @@ TERMS_PER_ENTRY = 4
 """An entry costs about as much as this many plain columns, so a smaller family stays plain."""
 SPARSE_FROM_CELLS = 100_000
 """A smaller X takes less time than the tables that would save it."""
+OVERHEAD_ROWS = 500
+"""However short, a plain column takes as long as one of this many rows."""
 
 Product = tuple[Any, ...]
 
@@ -120,20 +122,18 @@ class Family:
 
     @cached_property
     def count(self) -> int:
-        return int(np.prod([len(cells.heights) for _, cells, _ in self._sides]))
+        return int(np.prod([cells.count for _, cells, _ in self._sides]))
 
     @cached_property
     def tables(self) -> list[sparse.csr_array]:
         """For each of a row's entries, its weight in each term: cells by terms."""
-        places = np.indices([len(cells.heights) for _, cells, _ in self._sides])
+        places = np.indices([cells.count for _, cells, _ in self._sides])
 
         def product(slope: bool) -> sparse.csr_array:
             table = None
             for (_, cells, factors), at in zip(self._sides, places, strict=True):
                 own = cells.slopes if slope and cells.slopes is not None else cells.heights
-                rows, columns = np.nonzero(own != 0)
-                side = sparse.csr_array((own[rows, columns], (rows, columns)), own.shape)
-                side = side[at.ravel()][:, factors]
+                side = own[at.ravel()][:, factors]
                 table = side if table is None else table * side
             return table
 
@@ -152,7 +152,7 @@ class Family:
             if (gaps := np.isnan(x)).any():
                 x, ones[gaps] = np.where(gaps, 0, x), np.nan
             own, along = cells.locate(x)
-            joint = own if joint is None else joint * len(cells.heights) + own
+            joint = own if joint is None else joint * cells.count + own
             values += [] if along is None else [along]
         assert joint is not None
         return Entries(start, self.count, joint, values)
@@ -173,7 +173,7 @@ class Layout:
     def suits(self, rows: int) -> bool:
         """Whether so many rows are better held as a `SparseMatrix`."""
         terms = sum(len(family.positions) for family in self.families)
-        return rows * terms >= SPARSE_FROM_CELLS
+        return max(rows, OVERHEAD_ROWS) * terms >= SPARSE_FROM_CELLS
 
     def mixing(self, origin: Array) -> sparse.csr_array:
         """M for [1 | columns − origin]. Any columns after the terms' are plain."""
