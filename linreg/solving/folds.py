@@ -36,7 +36,9 @@ def summarise_groups(problem: Problem, grouping: Grouping, groups: int) -> list[
     totals: list[Summary | None] = [None] * groups
     for found in problem.selection.map_placed(function, problem.starts):
         totals = [merge(pair) for pair in zip(totals, found, strict=True)]
-    return totals
+    # With one origin, they merge and compare without a copy of each.
+    assert problem.summary
+    return [total and total.measured_from(problem.summary.origin) for total in totals]
 
 
 def plain_folds(problem: Problem) -> list[Summary]:

@@ -62,7 +62,9 @@ class Summary:
         return (centred[:, -1] @ centred / np.where(sizes, sizes, 1) / sizes[-1])[:-1] ** 2
 
     def measured_from(self, origin: Array) -> Summary:
-        factor = self.factor.copy()
+        if np.array_equal(origin, self.origin):
+            return self
+        factor = self.factor.copy(order="K")
         factor[0, 1:] += factor[0, 0] * (self.origin - origin)
         return replace(self, origin=origin, factor=factor)
 

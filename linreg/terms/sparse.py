@@ -21,6 +21,8 @@ from linreg.terms.variables import Variable
 
 TERMS_PER_ENTRY = 4
 """An entry costs about as much as this many plain columns, so a smaller family stays plain."""
+LEAST_SHARE = 0.2
+"""Of the terms. Fewer in families would save less than it costs to copy the rest into Z."""
 SPARSE_FROM_CELLS = 100_000
 """A smaller X takes less time than the tables that would save it."""
 OVERHEAD_ROWS = 500
@@ -222,4 +224,6 @@ def layout_of(terms: Sequence[Product], inputs: Mapping[str, Variable]) -> Layou
             family.plain.append(plain)
     families = [f for f in found.values() if len(f.positions) >= TERMS_PER_ENTRY * f.width]
     taken = {position for family in families for position in family.positions}
+    if len(taken) < LEAST_SHARE * len(terms):
+        families, taken = [], set()
     return Layout({at: term for at, term in enumerate(terms) if at not in taken}, families)
