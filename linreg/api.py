@@ -38,6 +38,7 @@ from linreg.solving.preparation import prepare
 from linreg.terms.spec import Spec
 from linreg.work.like import keywords_like, what_changed
 lazy from linreg.export import report_writer
+lazy from linreg.export.recipe import check_size
 
 CHECK_UP_TO_CELLS = 500_000
 """On larger tables the checks would take several times as long as the fit."""
@@ -83,6 +84,8 @@ def fit(
         write_report = report_writer(report, points, title, conclusion)
     settings, progress = Settings.picked(options), options.get("progress")
     optimum = _solved(table, options, exact=settings.method == "normal")
+    if report is not None:
+        check_size(optimum.design)
     run = None
     # The normal equation needs its one-step path only to draw it.
     if settings.method != "normal" or report is not None:

@@ -7,6 +7,7 @@ from linreg.base.errors import InputError
 from linreg.model.answer import Answer
 from linreg.model.prediction import beyond, ranges
 from linreg.model.ranges import Position
+from linreg.terms.design import Design
 from linreg.terms.expressions import Expression, Tree, in_steps, tree_of
 
 MAX_TERMS = 1_000
@@ -31,12 +32,18 @@ class Recipe:
     """For each input, and last for their combination: 1 if it lies outside the data."""
 
 
+def check_size(design: Design) -> None:
+    if len(design.kept) > MAX_TERMS:
+        raise InputError(f"A report holds up to {MAX_TERMS:,} terms, not {len(design.kept):,}.")
+
+
 def recipe(answer: Answer, average: bool = False) -> Recipe:
     """With `average`, its results include the range for the average of such cases."""
     model = answer.model
     design, solution, origin = model.design, model.solution, model.basis.origin.tolist()
-    if solution is None or len(design.kept) > MAX_TERMS:
-        raise InputError(f"A report holds up to {MAX_TERMS:,} terms, not {len(design.kept):,}.")
+    check_size(design)
+    if solution is None:
+        raise InputError("A report needs the exact solution, and this model has none.")
     values = {v.name: Expression(f"x{i}") for i, v in enumerate(design.active_inputs)}
     fitted, exact, leverage = map(Expression, ("fitted", "exact", "leverage"))
     columns = [column - at for column, at in zip(design.expressions(values), origin, strict=False)]
