@@ -56,7 +56,7 @@ class Coordinates:
         """A few rows of [X | y] that give the same cost and gradient as all the real ones."""
         summary, first = self.problem.summary, int(self.problem.design.intercept)
         assert summary
-        rows = summary.measured_from(np.append(self.shift, 0)).factor
+        rows = summary.measured_from(np.append(self.shift, 0)).factor.copy()
         rows[:, 1:-1] *= self.scale
         rows = np.ascontiguousarray(rows[:, 1 - first :] * np.sqrt(len(rows) / summary.rows))
         if self.mix is not None:
