@@ -1,21 +1,19 @@
 # Each target sets up what it needs in .venv.
 PYTHON ?= python3
 BIN = .venv/bin
-LOWEST = .venv-lowest
-QUICK = -m "not slow" --numprocesses logical --maxprocesses 4
+# Where the quick tests run. In .venv-lowest each dependency is at its lower bound.
+QUICK_IN ?= .venv
 
-.PHONY: run test test-lowest lint benchmark
+.PHONY: run test lint benchmark
 
 run: .venv/.run
 	$(BIN)/streamlit run app.py
 
-test: .venv/.dev
-	$(BIN)/pytest $(QUICK)
-	$(BIN)/pytest -m slow
-
 # Two versions of numba would overwrite each other's compiled code.
-test-lowest: $(LOWEST)/.dev
-	NUMBA_CACHE_DIR=$(CURDIR)/$(LOWEST)/numba $(LOWEST)/bin/pytest $(QUICK)
+test: .venv/.dev $(QUICK_IN)/.dev
+	NUMBA_CACHE_DIR=$(CURDIR)/$(QUICK_IN)/numba $(QUICK_IN)/bin/pytest -m "not slow" \
+		--numprocesses logical --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -31,12 +29,14 @@ benchmark: .venv/.dev
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.dev: .venv/.run
-	$(BIN)/pip install --quiet --editable ".[dask,dev]"
-	touch $@
+.venv/.dev: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --editable ".[dask,dev]"
+	touch $@ .venv/.run
 
-$(LOWEST)/.dev: .venv/.dev
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --compile-bytecode \
+.venv-lowest/.dev: .venv/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --compile-bytecode \
 		--resolution lowest-direct --editable ".[dask,dev]"
 	touch $@
