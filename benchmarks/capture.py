@@ -1,4 +1,4 @@
-"""`python -m benchmarks.capture` records the player for the README. It needs ffmpeg."""
+"""`python -m benchmarks.capture` makes the README's pictures. It needs ffmpeg."""
 
 import subprocess
 import tempfile
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.browser import ROOT, launch, serve, settle
+from benchmarks.browser import ROOT, go, launch, serve, settle
 
 FRAMES, SECONDS = 60, 7.5
 PALETTE = "split[a][b];[a]palettegen=max_colors=128[p];[b][p]paletteuse=dither=none"
@@ -30,5 +30,17 @@ def capture() -> None:
         subprocess.run(["ffmpeg", "-y", "-v", "error", *frames, "-vf", PALETTE, out], check=True)
 
 
+def stills() -> None:
+    with launch() as browser, serve() as (address, _):
+        for sample, name in (("restaurants", "Check"), ("sales", "Predict")):
+            page = browser.new_page(viewport={"width": 1280, "height": 660})
+            page.goto(f"{address}/?sample={sample}")
+            page.wait_for_selector(".js-plotly-plot", timeout=90_000)
+            go(page, name)
+            page.wait_for_timeout(6000)
+            page.screenshot(path=ROOT / "docs" / f"{name.lower()}.png")
+
+
 if __name__ == "__main__":
+    stills()
     capture()

@@ -35,7 +35,7 @@ from linreg.solving.optimum import Optimum
 from linreg.solving.problem import Problem
 
 MOST_PICTURES = 24
-MOST_SCENARIOS = 4
+MOST_SCENARIOS, MOST_DIFFERENCES = 4, 3
 """On the first page. The table under What if has them all."""
 _OWN = files("linreg.export")
 
@@ -83,9 +83,7 @@ def html_report(
         verdict=check and check.judge(model),
         chart=check and drivers_chart(design.target, check.drivers),
         the_rest=check and the_rest(design, check.drivers),
-        first_scenarios=tables.scenario_answers(model, shown.level).head(MOST_SCENARIOS)
-        if model.scenarios
-        else None,
+        first_scenarios=_first_scenarios(model, shown.level) if model.scenarios else None,
         answer=shown,
         has_chance="chance" in plan.steps,
         which_fit=which_fit(model),
@@ -150,10 +148,23 @@ def _forecast(outlook: Outlook) -> dict[str, Any]:
     }
 
 
+def _first_scenarios(model: Model, level: float) -> pd.DataFrame:
+    """With the strongest inputs in which they differ."""
+    inputs = _inputs(model).head(MOST_SCENARIOS)
+    strongest = (variable.name for variable in whatif.strongest_first(model))
+    differing = [name for name in strongest if inputs[name].nunique() > 1][:MOST_DIFFERENCES]
+    answers = tables.scenario_answers(model, level).head(MOST_SCENARIOS)
+    return pd.concat([inputs[differing], answers], axis=1)
+
+
 def _scenarios(model: Model, level: float) -> pd.DataFrame:
+    return pd.concat([_inputs(model), tables.scenario_answers(model, level)], axis=1).T
+
+
+def _inputs(model: Model) -> pd.DataFrame:
     inputs = whatif.scenario_table(model)
     for name in inputs:
         if (variable := model.design.inputs[name]).kind == "number":
             values = inputs[name].map(variable.number, na_action="ignore")
             inputs[name] = values.map(variable.show, na_action="ignore")
-    return pd.concat([inputs.fillna(""), tables.scenario_answers(model, level)], axis=1).T
+    return inputs.fillna("")

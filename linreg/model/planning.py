@@ -10,7 +10,7 @@ from linreg.base.errors import InputError
 from linreg.model.answer import Answer, Case, answer
 from linreg.model.fitted import FittedModel
 from linreg.model.optimising import Freedom, maximise
-from linreg.model.prediction import limits
+from linreg.model.prediction import limits, usual_leverage
 from linreg.model.whatif import finest, typical_case
 from linreg.reading import match_name
 from linreg.terms.variables import Variable
@@ -54,7 +54,16 @@ class Plan:
     @property
     def outside(self) -> list[str]:
         """How the plan lies outside the data, if it does."""
-        return self.best.doubts
+        best, model = self.best, self.best.model
+        target, found = model.design.target, best.doubts
+        # An optimum seeks out the corners, so the one oddest row of the data is no excuse for it.
+        usual = usual_leverage(len(model.theta), model.rows_used)
+        if not found and best.leverage > usual + self.present.leverage:
+            found = ["Each value is ordinary, but the data hardly ever combines them like this."]
+        if not target.low <= best.prediction <= target.high:
+            span = target.span(target.low, target.high)
+            found = [*found, f"“{target.name}” has only ever been {span}, so do not count on this."]
+        return found
 
     @property
     def notes(self) -> list[str]:

@@ -125,6 +125,9 @@ def _crossings(
 def compare(model: FittedModel, level: float = 0.95) -> pd.DataFrame:
     """The model's scenarios with their answers, and each one's difference from the first."""
     table = scenario_table(model)
+    # A filter may leave an input with one value, and a scenario with another must not pass for it.
+    for name in model.design.filter.only.keys() - set(table.columns):
+        table[name] = [case.get(name) for case in model.scenarios.values()]
     (new,) = read_for_scoring(table, None, columns_like(model.design))
     scored = score(model, new, level, as_stored=True)
     notes = np.where(scored["problem"] == "", outside(model, new.typed, scored), scored["problem"])

@@ -52,6 +52,7 @@ class Origin:
 class Aim:
     """What a best plan is asked for. Until `moving` is chosen, the page picks."""
 
+    target: str = ""
     lowest: bool = False
     moving: tuple[str, ...] | None = None
     limits: Mapping[str, tuple[Cell, ...]] = field(default_factory=dict)

@@ -13,6 +13,7 @@ from linreg.model.answer import Case
 from linreg.model.planning import CAUSES, Plan, best_plan, usual_levels
 from linreg.model.prediction import limits
 from linreg.terms.variables import Variable
+from linreg.work.project import Aim
 from parts import cases
 from parts.state import session
 from parts.widgets import button, control, markdown, numbers
@@ -24,7 +25,7 @@ def show(model: Model, case: Case, level: float) -> None:
     desk, left, right = session().desk, *st.columns([4, 5], gap="large")
     with left:
         move, total = _choices(model)
-    aim = desk.what_if.aim
+    aim = _now(model)
     key = model.basis, model.theta.tobytes(), dict(case), level, move, total, aim.lowest
     find = partial(best_plan, model, move, lowest=aim.lowest, total=total, case=case, level=level)
     with right:
@@ -36,13 +37,19 @@ def show(model: Model, case: Case, level: float) -> None:
             _result(model, plan, [model.design.inputs[name] for name in move])
 
 
-def _aim(**changes: Any) -> None:
-    cases.remember(aim=replace(session().desk.what_if.aim, **changes))
+def _now(model: Model) -> Aim:
+    """What was asked of another target is not asked of this one."""
+    aim = session().desk.what_if.aim
+    return aim if aim.target == model.target else Aim(model.target)
+
+
+def _aim(model: Model, **changes: Any) -> None:
+    cases.remember(aim=replace(_now(model), **changes))
 
 
 def _choices(model: Model) -> tuple[dict[str, Any], float | None]:
     """What was chosen stays for as long as the model has those inputs."""
-    aim, ranked = session().desk.what_if.aim, cases.strongest_first(model)
+    aim, ranked = _now(model), cases.strongest_first(model)
     inputs = {cases.key_of(variable): variable for variable in ranked}
     usual = [key for key in inputs if inputs[key].kind == "number"] or list(inputs)
     moving = [key for key in aim.moving or () if key in inputs]
@@ -52,7 +59,7 @@ def _choices(model: Model) -> tuple[dict[str, Any], float | None]:
         st.radio,
         markdown(f"Make {model.target}"),
         aim.lowest,
-        lambda lowest: _aim(lowest=lowest),
+        lambda lowest: _aim(model, lowest=lowest),
         "plan lowest",
         options=[False, True],
         format_func=lambda lowest: "as low as possible" if lowest else "as high as possible",
@@ -62,7 +69,7 @@ def _choices(model: Model) -> tuple[dict[str, Any], float | None]:
         st.multiselect,
         "By changing",
         moving,
-        lambda keys: _aim(moving=tuple(keys), total=aim.total),
+        lambda keys: _aim(model, moving=tuple(keys), total=aim.total),
         "plan moving",
         options=list(inputs),
         format_func=lambda key: inputs[key].name,
@@ -74,7 +81,7 @@ def _choices(model: Model) -> tuple[dict[str, Any], float | None]:
         cases.amount_box(
             shared[0],
             total,
-            lambda value: _aim(moving=tuple(moving), total=value),
+            lambda value: _aim(model, moving=tuple(moving), total=value),
             markdown(f"Total of {words.listing([variable.name for variable in shared])}"),
             "plan total",
             placeholder="Not fixed",
@@ -86,10 +93,10 @@ def _limits(model: Model, variable: Variable) -> list[Any]:
     key = cases.key_of(variable)
 
     def typed() -> list[Any]:
-        return list(session().desk.what_if.aim.limits.get(key, ()))
+        return list(_now(model).limits.get(key, ()))
 
     def keep(values: list[Any]) -> None:
-        _aim(limits={**session().desk.what_if.aim.limits, key: tuple(values)})
+        _aim(model, limits={**_now(model).limits, key: tuple(values)})
 
     if variable.levels:
         levels, label = usual_levels(variable), f"{cases.label_of(variable)} may be"
@@ -121,7 +128,7 @@ def _result(model: Model, plan: Plan, moving: list[Variable]) -> None:
     sentence = f"This plan {verb} {target.name} {amounts}."
     if abs(plan.gain) <= 1e-9 * (target.high - target.low):
         sentence = "No plan within these limits does better than the present case."
-    elif (plan.gain > 0) == session().desk.what_if.aim.lowest:
+    elif (plan.gain > 0) == _now(model).lowest:
         sentence += " The present case does better, but does not meet your limits."
     st.subheader(markdown(sentence), anchor=False)
     if best.has_range:
@@ -140,9 +147,13 @@ def _result(model: Model, plan: Plan, moving: list[Variable]) -> None:
         for variable in moving:
             cases.set_value(variable, plan.inputs[variable.name])
 
+    def save() -> None:
+        if not model.scenarios:  # Differences are measured from the first.
+            cases.add_scenario(model, "Now", present.case)
+        cases.add_scenario(model, "Best plan", best.case)
+
     saved = next((name for name, case in model.scenarios.items() if case == plan.inputs), None)
     with st.container(horizontal=True, vertical_alignment="center"):
-        save = partial(cases.add_scenario, model, "Best plan", best.case)
         button("Save as a scenario", save, type="primary", disabled=saved is not None)
         button("Make it the present case", use)
         if saved is not None:

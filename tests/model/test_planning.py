@@ -119,3 +119,15 @@ def test_a_plan_beyond_the_data_says_so(plain):
 def test_what_cannot_be_planned_gets_a_message(plain, move, total, message):
     with pytest.raises(linreg.InputError, match=message):
         plain.best_plan(move, total=total)
+
+
+def test_a_plan_says_when_its_combination_or_its_result_has_never_been_seen():
+    random = np.random.default_rng(0)
+    area = random.uniform(50, 150, 300)
+    floor, zone = area + random.normal(0, 2, 300), ["rare"] * 2 + ["usual"] * 298
+    floor[0], area[0] = 60, 140  # One odd row has a leverage of nearly 1.
+    price = 3 * area - floor + random.normal(0, 5, 300)
+    model = linreg.fit(pd.DataFrame({"area": area, "floor": floor, "zone": zone, "price": price}))
+    assert "hardly ever combines" in model.best_plan({"area": (70, 100)}, lowest=True).outside[0]
+    assert "has only ever been" in model.best_plan(["area", "floor"], lowest=True).outside[-1]
+    assert not model.best_plan({"area": (99, 105)}).outside

@@ -109,3 +109,10 @@ def test_inputs_rank_by_their_effect_over_the_rows_whatever_their_units(options)
     )
     model = linreg.fit(table, check=False, **options)
     assert [v.name for v in whatif.strongest_first(model)] == ["large", "small", "year", "rare"]
+
+
+def test_a_scenario_that_the_filter_rules_out_says_so(shops):
+    model = linreg.fit(shops, only={"zone": ["south"]})
+    model.scenarios.update({"North": {"zone": "north"}, "South": {"zone": "south"}, "Any": {}})
+    notes = whatif.compare(model)["note"].tolist()
+    assert notes == ["outside the data: the model is only for rows where zone is south", "", ""]

@@ -283,5 +283,5 @@ def test_a_best_plan_keeps_its_choices_and_is_saved_as_a_scenario(app):
     tab().number_input(key="plan to number a").set_value(9)
     assert "raises y by about 6, to 21." in texts(tab().subheader)
     click(app, "Save as a scenario")
-    assert desk(app).scenarios == {"Best plan": {"a": 9, "b": 3}}
+    assert desk(app).scenarios == {"Now": {"a": 5, "b": 5}, "Best plan": {"a": 9, "b": 3}}
     assert open_project(project_file(desk(app).project), "p").what_if == desk(app).what_if
