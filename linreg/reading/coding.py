@@ -3,7 +3,8 @@
 Every label of such a column occurs in it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
@@ -27,7 +28,7 @@ def from_codes(labels: pl.Series, codes: pl.Series) -> pl.Series:
 
 def labels_of(cells: pl.Series) -> pl.Series:
     """The distinct texts of a coded column. Any other column is returned as it is."""
-    return cells.dtype.categories if isinstance(cells.dtype, pl.Enum) else cells
+    return dtype.categories if isinstance(dtype := cells.dtype, pl.Enum) else cells
 
 
 def spread(results: pl.Series, cells: pl.Series) -> pl.Series:
@@ -36,17 +37,26 @@ def spread(results: pl.Series, cells: pl.Series) -> pl.Series:
     return by_cell.alias(cells.name)
 
 
-def relabelled(cells: pl.Series, change: Change) -> pl.Series:
-    labels = labels_of(cells)
-    changed = change(labels)
-    return cells if changed.equals(labels) else spread(_enum(changed), cells)
+def relabelled(columns: Sequence[pl.Series], change: Change) -> list[pl.Series]:
+    """`change` sees the labels of all columns at once, so that a wide table costs one call."""
+    labels = list(map(labels_of, columns))
+    if not labels or (changed := change(every := pl.concat(labels))).equals(every):
+        return list(columns)
+    spans = pairwise(accumulate(map(len, labels), initial=0))
+    return [
+        spread(_enum(changed[start:end]), cells)
+        for cells, (start, end) in zip(columns, spans, strict=True)
+    ]
 
 
-def label_counts(cells: pl.Series) -> pl.DataFrame:
-    labels = labels_of(cells)
-    counts = _counts(cells.to_physical(), len(labels))
+def label_counts(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    """One row for each label of each column."""
+    labels = list(map(labels_of, columns))
+    sizes = list(map(len, labels))
+    keys = np.repeat([int(cells.name) for cells in columns], sizes)
+    counts = list(map(_counts, (cells.to_physical() for cells in columns), sizes, strict=True))
     return pl.DataFrame(
-        {"column": np.full(len(labels), int(cells.name)), "text": labels, "count": counts}
+        {"column": keys, "text": pl.concat(labels), "count": np.concatenate(counts)}
     )
 
 

@@ -22,15 +22,16 @@ Merges = Mapping[str, Mapping[str, str]]
 
 def convert(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
     """Numbers as floats, dates as moments and labels coded, with null or NaN for a gap."""
-    alike, converted = defaultdict(list), []
+    alike, labels, converted = defaultdict(list), [], []
     for key, dtype, column in zip(cells.columns, cells.dtypes, columns, strict=True):
         if column.kind == "category":
-            converted.append(relabelled(coded(_as_text(cells[key])), _plain_labels))
+            labels.append(coded(_as_text(cells[key])))
         elif dtype == pl.Enum:
             values = _convert(labels_of(cells[key]), column.kind, column.style)
             converted.append(spread(values, cells[key]))
         elif column.style.gap_codes or dtype != (pl.Float64 if column.kind == "number" else MOMENT):
             alike[dtype, column.kind, column.style].append(key)
+    converted += relabelled(labels, _plain_labels)
     for (_, kind, style), keys in alike.items():
         converted += unstacked(_convert(stacked(cells, keys), kind, style), keys)
     return cells.with_columns(converted) if converted else cells
@@ -86,16 +87,18 @@ def to_pandas(
 
 
 def _categorical(parts: Sequence[pl.Series], merges: Mapping[str, str]) -> pd.Categorical:
-    labels = [labels_of(part).replace(merges) if merges else labels_of(part) for part in parts]
-    levels = pl.concat(labels).unique().sort()
+    labels = list(map(labels_of, parts))
+    spelled = pl.concat(labels).replace(merges) if merges else pl.concat(labels)
+    levels = spelled.unique().sort()
     as_numbers = levels.cast(pl.Float64, strict=False)
     if not as_numbers.null_count():
         levels = levels.gather(as_numbers.arg_sort())
-    enum = pl.Enum(levels)
-    codes = [
-        spread(own.cast(enum).to_physical().cast(pl.Int32), part).fill_null(-1).to_numpy()
-        for own, part in zip(labels, parts, strict=True)
-    ]
+    places = spelled.cast(pl.Enum(levels)).to_physical().to_numpy()
+    codes, start = [], 0
+    for own, part in zip(labels, parts, strict=True):
+        lookup = np.append(places[start : start + len(own)], -1).astype(np.int32)
+        codes.append(lookup.take(part.to_physical().fill_null(len(own)).to_numpy()))
+        start += len(own)
     categories = pd.Index(levels.to_arrow(), dtype="str")
     return pd.Categorical.from_codes(np.concatenate(codes), categories, validate=False)
 

@@ -63,7 +63,7 @@ def survey(cells: pl.DataFrame, skip: Collection[int]) -> pl.DataFrame:
     if keys := [key for key in columns_of(cells, pl.String) if int(key) not in skip]:
         facts += _survey_text(long_form(cells, keys).drop_nulls().with_columns(count=1))
     if keys := [key for key in columns_of(cells, pl.Enum) if int(key) not in skip]:
-        facts += _survey_text(pl.concat(map(label_counts, cells[keys])))
+        facts += _survey_text(label_counts(cells[keys].get_columns()))
     return pl.concat(facts)
 
 

@@ -135,8 +135,8 @@ def _only(cells: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:
     if len(rows) == cells.height:
         return cells
     cells = cells[rows]
-    enums = map(cells.get_column, columns_of(cells, pl.Enum))
-    return cells.with_columns(from_codes(labels_of(each), each.to_physical()) for each in enums)
+    labels = map(cells.get_column, columns_of(cells, pl.Enum))
+    return cells.with_columns(from_codes(labels_of(each), each.to_physical()) for each in labels)
 
 
 def _with_iso_dates(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
@@ -162,11 +162,10 @@ def _strays(cells: pl.DataFrame, typed: pl.DataFrame, rows: NDArray[np.int64]) -
 
 
 def _labels(typed: pl.DataFrame) -> pl.DataFrame:
-    enums = map(typed.get_column, columns_of(typed, pl.Enum))
-    counts = [label_counts(each) for each in enums if len(labels_of(each)) <= MOST_LABELS]
-    if not counts:
+    labels = map(typed.get_column, columns_of(typed, pl.Enum))
+    if not (few := [each for each in labels if len(labels_of(each)) <= MOST_LABELS]):
         return NO_FACTS
-    return pl.concat(counts).with_columns(fact=pl.lit("label")).select(FACTS.names())
+    return label_counts(few).with_columns(fact=pl.lit("label")).select(FACTS.names())
 
 
 def _measure(typed: pl.DataFrame) -> tuple[NDArray[np.void], pl.DataFrame]:

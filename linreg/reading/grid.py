@@ -84,7 +84,7 @@ def table_cells(raw: pl.DataFrame, positions: Iterable[int]) -> pl.DataFrame:
     keys = [str(key) for key in range(len(wanted))]
     if keys != wanted:
         cells = cells.rename(dict(zip(wanted, keys, strict=True)))
-    changed = [relabelled(cells[key], _stripped) for key in columns_of(cells, pl.Enum)]
+    changed = relabelled([cells[key] for key in columns_of(cells, pl.Enum)], _stripped)
     if text := columns_of(cells, pl.String):
         written = stacked(cells, text)
         if (stripped := _stripped(written)) is not written:
