@@ -11,6 +11,7 @@ from benchmarks import (
     exploring,
     fits,
     forecasts,
+    formats,
     scale,
     search,
     trust,
@@ -23,6 +24,7 @@ SECTIONS = {
         *(dashboard.player, dashboard.big, dashboard.users, exploring.exploring),
         *(scale.long, scale.wide, scale.crossing, accuracy.accuracy, trust.trust, search.search),
         *(forecasts.forecasts, business.categories),
+        formats.formats,
     )
 }
 

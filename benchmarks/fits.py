@@ -95,7 +95,7 @@ def files() -> Iterator[Result]:
             return _slopes(LinearRegression(), frame.drop(columns="y"), frame["y"])
 
         work, ours = "200 MB CSV to fitted model", partial(_fit, big)
-        yield race(work, ours, {"pandas and scikit-learn": with_pandas}, "3×")
+        yield race(work, ours, {"pandas and scikit-learn": with_pandas}, "")
         yield race(work, ours, {"Polars and polars-ds": lambda: _polars_ds(pl.read_csv(big))}, "1×")
         yield race(
             "`linreg fit` on 100 rows, whole process",
