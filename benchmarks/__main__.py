@@ -9,6 +9,7 @@ from benchmarks import (
     criteria,
     dashboard,
     exploring,
+    features,
     fits,
     forecasts,
     formats,
@@ -22,6 +23,7 @@ SECTIONS = {
     for section in (
         *(fits.exact, fits.descents, fits.files, fits.checks, criteria.criteria),
         *(dashboard.player, dashboard.big, dashboard.users, exploring.exploring),
+        features.features,
         *(scale.long, scale.wide, scale.crossing, accuracy.accuracy, trust.trust, search.search),
         *(forecasts.forecasts, business.categories),
         formats.formats,

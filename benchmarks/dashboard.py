@@ -22,7 +22,7 @@ ANSWER, PLUS = (
 METHODS = ["Stochastic", "Mini-batch", "Normal", "Batch"]
 LANDMARKS = {
     "Compare": ".readout.race b",
-    "Check": "[role=tab][aria-selected=true]",
+    "Check": ".linreg-drivers",
     "Predict": ANSWER,
     "Data": ".st-key-target",
     "Train": ".readout:not(.race) b",
@@ -91,7 +91,7 @@ def big() -> Iterator[Result]:
         for name, landmark in LANDMARKS.items():
             page.wait_for_timeout(2500)
             seconds = _respond(page, "header a", name, landmark)
-            yield Result(f"1M × 20: first visit to {name}", duration(seconds), target="500 ms")
+            yield Result(f"1M × 20: first visit to {name}", duration(seconds), target="300 ms")
         go(page, "Predict")
         yield _spread("1M × 20: a what-if change shows", _what_ifs(page), "150 ms")
 
@@ -121,7 +121,7 @@ def users() -> Iterator[Result]:
             )
             page.evaluate("task => { globalThis.result = probes.potter(...task); }", task)
         seconds = [each for page in pages for each in page.evaluate("result")]
-        yield _spread("Ten users, 100k × 20 each: a control answers", seconds, "300 ms")
+        yield _spread("Ten users, 100k × 20 each: a control answers", seconds, "300 ms, worst 1 s")
         for number, page in enumerate(pages):
             text = page.locator("body").inner_text()
             assert [n for n in range(10) if f"private{n}y" in text] == [number]
