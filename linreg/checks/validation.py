@@ -16,10 +16,10 @@ from linreg.checks.folds import Trial
 from linreg.checks.sample import SampleFit, resisted
 from linreg.checks.shape import learn_errors
 from linreg.checks.units import Dependence
-from linreg.model.ranges import Position
+from linreg.model.ranges import Errors, Position
 from linreg.rows.blocks import Block
 from linreg.solving.folds import FOLDS, Grouping, fold_of, summarise_groups
-from linreg.solving.least_squares import least_squares
+from linreg.solving.least_squares import Solution, least_squares
 from linreg.solving.optimum import Optimum, solve
 from linreg.solving.preparation import prepare
 from linreg.solving.problem import Problem
@@ -130,10 +130,7 @@ class CrossValidation:
         optimum, inside, target = self.optimum, [], self.optimum.design.target
         for fold, (trial, block, matrix) in zip(self._trials, self._unseen(), strict=True):
             solution = trial.solution
-            seen = self.sample.take(~self._rows_of(fold))
-            # The widening for dependence needs every unit, and is one number.
-            sample = self.sample if self.dependence else seen
-            if errors := learn_errors(optimum, solution, sample, self.dependence):
+            if errors := self._errors_in(fold, solution):
                 fitted = optimum.problem.basis.predict(matrix, trial.padded(solution.theta))
                 # A row of weight w has errors 1/√w times those of a new case.
                 roots = self.sample.roots[self._rows_of(fold)]
@@ -240,6 +237,23 @@ class CrossValidation:
     @cached_property
     def _units(self) -> NDArray[Any]:
         return self._grouping(self.sample.block, self.sample.positions)
+
+    def _errors_in(self, fold: int, solution: Solution) -> Errors | None:
+        """As the fold's own fit would have learnt them."""
+        if not self.dependence:
+            return learn_errors(
+                self.optimum, solution, self.sample.take(~self._rows_of(fold)), None
+            )
+        # The widening for dependence needs every unit, so only the spread is the fold's own.
+        errors, whole = self._errors_of_all, self.optimum.exact
+        if not (errors and self.optimum.spec.least_squares and whole.residual_error):
+            return errors
+        spread = errors.spread * solution.residual_error / whole.residual_error
+        return replace(errors, spread=spread) if solution.degrees_of_freedom else None
+
+    @cached_property
+    def _errors_of_all(self) -> Errors | None:
+        return learn_errors(self.optimum, self.optimum.exact, self.sample, self.dependence)
 
     def _rows_of(self, fold: int) -> NDArray[np.bool_]:
         return (self._units == fold) | ((self._units == fold + 1) & self._in_order)
