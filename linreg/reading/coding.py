@@ -17,7 +17,7 @@ def coded(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Enum:
         return cells
     found = cells.to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
-    return _enum(pl.Series(found.dictionary)).gather(pl.Series(found.indices)).alias(cells.name)
+    return pl.Series(cells.name, found.indices).cat.to(pl.Enum(pl.Series(found.dictionary)))
 
 
 def from_codes(labels: pl.Series, codes: pl.Series) -> pl.Series:
