@@ -26,7 +26,7 @@ import linreg
 from linreg.figures import assets
 from linreg.work.store import COOKIE, clear_old_work
 lazy from linreg.base import compiling
-lazy from linreg.solving.cross_products import cross_products
+lazy from linreg.solving.cross_products import cross_products, sums_by_cell
 
 ROOT = Path(__file__).parent
 BASE = PurePosixPath("/", st.get_option("server.baseUrlPath").strip("/"))
@@ -81,6 +81,7 @@ def warm_up() -> None:
     compiling.compile_at_once.set(True)
     linreg.fit(ROOT / "data" / "cities.csv", method="sgd")
     cross_products([np.zeros(1)], np.zeros(1))
+    sums_by_cell(np.zeros(1, np.intp), 1, np.zeros(1), [np.zeros(1)])
     # Streamlit collects garbage after every run; this keeps it from walking the libraries.
     gc.freeze()
 

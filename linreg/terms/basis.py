@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.base.values import Array, Values
+from linreg.terms.cells import Sparse
 from linreg.terms.design import Design
 from linreg.terms.sparse import SparseMatrix
 
@@ -37,7 +38,7 @@ class Basis:
         return design.layout.matrix(design.cases(values), self.origin[:-1], self.mixing)
 
     @cached_property
-    def mixing(self) -> Any:
+    def mixing(self) -> Sparse:
         """M, for a `SparseMatrix`."""
         return self.design.layout.mixing(self.origin[:-1])[:, 0 if self.design.intercept else 1 :]
 

@@ -14,6 +14,8 @@ from linreg.terms.pieces import POSITIONS, Calendar, Label, Period, Ramp, positi
 from linreg.terms.variables import Variable
 
 Indices = NDArray[np.intp]
+type Sparse = sparse.csr_array
+"""Named lazily, so that a model with no cells does not import it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +24,8 @@ class Cells:
 
     locate: Callable[[Array], tuple[Indices, Array | None]]
     """Each value's cell and, where there are slopes, its way along it. There must be no NaN."""
-    heights: sparse.csr_array
-    slopes: sparse.csr_array | None = None
+    heights: Sparse
+    slopes: Sparse | None = None
 
     @property
     def count(self) -> int:
@@ -34,7 +36,7 @@ def kind_of_cells(factor: Any) -> Hashable | None:
     """Factors of the same kind share their cells. None for a factor that has no cells."""
     match factor:
         case Level() | Label() | Ramp():
-            return factor.input, type(factor)
+            return factor.input, type(factor).__name__
         case Calendar():
             return factor.input, factor.period
     return None
@@ -43,7 +45,7 @@ def kind_of_cells(factor: Any) -> Hashable | None:
 def cells_of(variable: Variable, factors: Sequence[Any]) -> Cells:
     """For factors of one kind. A piece's table is read off its own column."""
 
-    def at(points: Array) -> sparse.csr_array:
+    def at(points: Array) -> Sparse:
         cases = Cases({variable.name: variable}, {}, {variable.name: points})
         return sparse.csr_array(np.array([factor.column(cases) for factor in factors]).T)
 

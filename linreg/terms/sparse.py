@@ -14,7 +14,7 @@ import numpy as np
 lazy from scipy import sparse
 
 from linreg.base.values import Array
-from linreg.terms.cells import Cells, Indices, cells_of, kind_of_cells
+from linreg.terms.cells import Cells, Indices, Sparse, cells_of, kind_of_cells
 from linreg.terms.factors import Cases
 from linreg.terms.pieces import Ramp
 from linreg.terms.variables import Variable
@@ -56,7 +56,7 @@ class SparseMatrix:
 
     plain: Array
     families: list[Entries]
-    mixing: sparse.csr_array
+    mixing: Sparse
 
     def __len__(self) -> int:
         return len(self.plain)
@@ -127,11 +127,11 @@ class Family:
         return int(np.prod([cells.count for _, cells, _ in self._sides]))
 
     @cached_property
-    def tables(self) -> list[sparse.csr_array]:
+    def tables(self) -> list[Sparse]:
         """For each of a row's entries, its weight in each term: cells by terms."""
         places = np.indices([cells.count for _, cells, _ in self._sides])
 
-        def product(slope: bool) -> sparse.csr_array:
+        def product(slope: bool) -> Sparse:
             table = None
             for (_, cells, factors), at in zip(self._sides, places, strict=True):
                 own = cells.slopes if slope and cells.slopes is not None else cells.heights
@@ -177,7 +177,7 @@ class Layout:
         terms = sum(len(family.positions) for family in self.families)
         return max(rows, OVERHEAD_ROWS) * terms >= SPARSE_FROM_CELLS
 
-    def mixing(self, origin: Array) -> sparse.csr_array:
+    def mixing(self, origin: Array) -> Sparse:
         """M for [1 | columns − origin]. Any columns after the terms' are plain."""
         own = [0, *(at + 1 for at in self._plain_positions(origin))]
         identity = sparse.eye_array(len(origin) + 1, format="csr")
@@ -190,9 +190,7 @@ class Layout:
             parts.append(sparse.vstack([first, *rest]) @ identity[np.add(family.positions, 1)])
         return sparse.vstack(parts, format="csr")
 
-    def matrix(
-        self, cases: Cases, origin: Array, mixing: sparse.csr_array, *more: Array
-    ) -> SparseMatrix:
+    def matrix(self, cases: Cases, origin: Array, mixing: Sparse, *more: Array) -> SparseMatrix:
         """[1 | columns − origin], with `more` columns after the terms'."""
         columns = [*map(cases.product, self.plain.values()), *more]
         plain = np.empty((len(next(iter(cases.values.values()))), 1 + len(columns)), order="F")

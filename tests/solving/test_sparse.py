@@ -147,3 +147,16 @@ def test_nearly_equal_inputs_keep_their_digits():
     np.testing.assert_allclose(found.coefficients, [3, *range(1, 8), 2, 5], rtol=1e-12)
     q = np.linalg.qr(np.column_stack([pd.get_dummies(store), a, tiny]).astype(float))[0]
     np.testing.assert_allclose(Check(found).rows["leverage"], np.sum(q**2, axis=1), rtol=1e-5)
+
+
+def test_a_category_of_many_levels_gives_each_its_mean_but_no_report(tmp_path):
+    codes = np.arange(3_300) % 1_100
+    table = pd.DataFrame({"store": [f"s{at:04}" for at in codes], "y": np.sin(np.arange(3_300))})
+    model = linreg.fit(table, "y", ["store"], check=False)
+    scored = model.score(table)
+    np.testing.assert_allclose(
+        scored["prediction"], table.groupby("store")["y"].transform("mean"), atol=1e-10
+    )
+    np.testing.assert_allclose(scored["leverage"], 1 / 3)
+    with pytest.raises(linreg.InputError, match="up to 1,000 terms, not 1,099"):
+        linreg.fit(table, "y", ["store"], report=tmp_path / "report.html")
