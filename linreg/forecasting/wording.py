@@ -119,6 +119,4 @@ def every_sentence(outlook: Outlook) -> list[str]:
 
 def _about(target: Variable, size: float) -> str:
     """In two or three digits. What is mere rounding beside the target's own size is 0."""
-    size = abs(size) if abs(size) > 1e-7 * max(target.high, -target.low) else 0
-    text = target.show(float(f"{size:.3g}"), 2)
-    return text.replace("%", " points") if target.style.percent else text
+    return target.about(abs(size) if abs(size) > 1e-7 * max(target.high, -target.low) else 0, 2)

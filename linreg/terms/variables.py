@@ -114,6 +114,17 @@ class Variable:
             return words.amount(value, self.style, digits, (self.low, self.high))
         return self.plain(np.floor(value) if self.kind == "date" and not self.timed else value)
 
+    def show_change(self, change: float, digits: int = 4) -> str:
+        """A difference between two values. That between two percentages is in points."""
+        text = self.show(change, digits)
+        if not self.style.percent:
+            return text
+        return text.replace("%", " point" if text.lstrip("−") == "1%" else " points")
+
+    def about(self, change: float, digits: int = 3) -> str:
+        """The same to three digits at most, as an estimate deserves: 23,800 for 23,835."""
+        return self.show_change(change if self.style.time else float(f"{change:.3g}"), digits)
+
     def span(self, low: float, high: float) -> str:
         digits = words.digits_apart(low, high)
         return f"{self.show(low, digits)} to {self.show(high, digits)}"
