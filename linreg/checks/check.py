@@ -164,6 +164,8 @@ class Check:
             return disguised
         faulty = findings.influential_rows(optimum, self.rows)
         found = list(faulty.values())
+        if optimum.exact.degrees_of_freedom:
+            found += findings.sums_before_parts(optimum)
         if dependence and not optimum.spec.group:
             found = [*dependence_findings(optimum, dependence), *found]
         # A search has already tried what the rest would suggest.

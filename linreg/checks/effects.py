@@ -179,7 +179,8 @@ def step_of(variable: Variable, name: str, bare: bool = False) -> Change:
     step = 1.0 if 1 <= reach < 1000 else words.power_of_ten(reach / 10)
     if variable.style.time:
         step = words.round_time(reach / 10)
-    amount = "" if bare and variable.show(step) == "1" else f"{variable.show(step)} of "
+    size = variable.show_change(step)
+    amount = "" if bare and size == "1" else f"{size} of "
     return f"each extra {amount}{name}", typical, typical + step
 
 
@@ -195,7 +196,7 @@ def _size(target: Variable, effect: float, margin: float, form: Form, unknown: s
         plus = "+" if unclear and value > 0 else ""
         if target.log:
             return plus + words.number(sign * 100 * math.expm1(min(value, 700)), digits) + "%"
-        return plus + target.show(sign * value, digits)
+        return plus + target.show_change(sign * value, digits)
 
     ends = f" ({show(effect - sign * margin)} to {show(effect + sign * margin)})"
     if unclear:

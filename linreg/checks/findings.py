@@ -15,6 +15,7 @@ from linreg.checks.inference import inflation
 from linreg.checks.sample import SampleFit
 from linreg.checks.shape import HeldOut
 from linreg.checks.spread import bins_of, most_uneven
+from linreg.checks.sums import find_sums
 from linreg.solving.optimum import Optimum
 from linreg.terms.spec import Spec
 from linreg.terms.variables import Variable
@@ -27,7 +28,7 @@ UNEVEN_FROM_RATIO = 1.75
 IMPOSSIBLE_FROM_SHARE = 0.01
 HUBER_UP_TO_CELLS = 20_000_000
 """Trying the Huber loss takes a fit for each fold, with the rows in memory."""
-MAY_COST_ACCURACY = ("disguise", "collinear", "impossible")
+MAY_COST_ACCURACY = ("disguise", "collinear", "sum", "impossible")
 
 
 class Fix(NamedTuple):
@@ -185,6 +186,20 @@ def collinearity(optimum: Optimum) -> Iterator[Finding]:
         "wide. Trust the predictions, but not how the credit is split between these inputs.",
         (Fix(f"Drop “{name}”", optimum.spec.without(name)),),
     )
+
+
+def sums_before_parts(optimum: Optimum) -> Iterator[Finding]:
+    """With a part set aside, each other part's coefficient is only its difference from that one."""
+    sums = {each.total: each for each in find_sums(optimum.problem) if each.aside != each.total}
+    for total, weights, aside in list(sums.values())[:MOST_OF_A_KIND]:
+        what = "the sum" if np.allclose(list(weights.values()), 1) else "a weighted sum"
+        yield Finding(
+            "sum",
+            f"“{total}” is {what} of {words.quoted(weights)}, and the fit set “{aside}” aside. So "
+            f"in the equation, the effects and What-if, more of another part means less “{aside}”. "
+            f"Without “{total}”, each part has its own effect.",
+            (Fix(f"Drop “{total}”", optimum.spec.without(total)),),
+        )
 
 
 def few_rows(optimum: Optimum, fit: SampleFit) -> Iterator[Finding]:

@@ -46,7 +46,7 @@ def the_rest(design: Design, drivers: Sequence[Driver], brief: bool = True) -> s
             return words.count(len(names), "input")
         return words.listing([_named(name) for name in names], MOST_LISTED)
 
-    clear = {name for driver in drivers for name in (driver.stops.variable.name, *driver.tied)}
+    clear = {name for driver in drivers for name in driver.names}
     parts = []
     if smaller := [driver.name for driver in drivers[MOST_CHARTED:]]:
         parts.append(f"Smaller effects: {listed(smaller)}.")
@@ -58,12 +58,7 @@ def the_rest(design: Design, drivers: Sequence[Driver], brief: bool = True) -> s
 
 
 def signed_size(target: Variable, driver: Driver) -> str:
-    return {1: "+", -1: "−", 0: ""}[driver.direction] + _rounded(target, driver.size)
-
-
-def _rounded(target: Variable, size: float) -> str:
-    """To three digits, as an estimate deserves: 23,800 for 23,835."""
-    return target.show(size if target.style.time else float(f"{size:.3g}"), 3)
+    return {1: "+", -1: "−", 0: ""}[driver.direction] + target.about(driver.size)
 
 
 def _everywhere(design: Design, driver: Driver) -> str:
@@ -72,9 +67,16 @@ def _everywhere(design: Design, driver: Driver) -> str:
 
 
 def _where(design: Design, stops: Stops, split: Split) -> str:
-    elsewhere = "Elsewhere it hardly matters."
-    if abs(split.elsewhere.change) > HARDLY * abs(split.there.change):
-        per_step = _is_straight(design, stops, split.there)
+    elsewhere, per_step = "Elsewhere it hardly matters.", _is_straight(design, stops, split.there)
+    matters = abs(split.elsewhere.change) > HARDLY * abs(split.there.change)
+    cancels = split.others[0].change * split.others[-1].change < 0
+    if split.extremes and (cancels or not matters):
+        low, high = (
+            _size(design, stops, swing, per_step) + (label and f" ({words.clipped(label)})")
+            for label, swing in split.extremes
+        )
+        elsewhere = f"Elsewhere, from {low} to {high.removeprefix('about ')}."
+    elif matters:
         elsewhere = f"Elsewhere, {_size(design, stops, split.elsewhere, per_step)}."
     clause = _clause(design, stops, split.there, alone=False)
     return f"Where {_named(split.partner)} is {words.clipped(split.value)}, {clause}. {elsewhere}"
@@ -100,7 +102,9 @@ def _clause(design: Design, stops: Stops, swing: Swing, alone: bool) -> str:
     if swing.one_way:
         return f"expect {size} {target} as {name} goes from {start} to {end}{_jump(stops, swing)}"
     edges = swing.heights[list(stops.middle)]
-    if swing.heights[swing.end] - edges.max() >= edges.min() - swing.heights[swing.start]:
+    peak, trough = swing.heights[swing.end] - edges.max(), edges.min() - swing.heights[swing.start]
+    inside = [stops.middle[0] < at < stops.middle[1] for at in (swing.end, swing.start)]
+    if (inside[0], peak) >= (inside[1], trough):
         return f"expect the most {target} with {name} near {end}: {size} than near {start}"
     size = _size(design, stops, swing._replace(start=swing.end, end=swing.start), False)
     return f"expect the least {target} with {name} near {start}: {size} than near {end}"
@@ -115,7 +119,7 @@ def _size(design: Design, stops: Stops, swing: Swing, per_step: bool) -> str:
         ends = stops.values[[swing.start, swing.end]]
         change *= np.ptp(stops.variable.transform(np.array(step)))
         change /= np.ptp(stops.variable.transform(ends))
-    size = _rounded(design.target, abs(change))
+    size = design.target.about(abs(change))
     if _in_percent(design):
         size = words.number(abs(100 * np.expm1(min(change, 700))), 2) + "%"
     return f"about {size} {'less' if change < 0 else 'more'}"

@@ -64,6 +64,21 @@ class Stops:
 
 
 @dataclass(frozen=True)
+class Groups:
+    """The sample's rows by a partner: its levels, or the quarters of a number."""
+
+    name: str
+    codes: NDArray[np.intp]
+    """For each row; −1 if it is in none."""
+    labels: Sequence[str] = ()
+
+    def averaged(self, values: Array) -> Array:
+        """For each row, the mean of its group."""
+        codes = self.codes + 1
+        return np.bincount(codes, values)[codes] / np.bincount(codes)[codes]
+
+
+@dataclass(frozen=True)
 class Sweep:
     stops: Stops
     predictions: Array
@@ -130,17 +145,23 @@ class Sweeper:
         predictions = design.target.restore(rest + (moving * theta[positions]) @ still)
         return Sweep(stops, predictions, positions, moving, still, list(partners))
 
-    def splits(self, sweep: Sweep) -> Iterator[tuple[str, str, Mask]]:
+    def splits(self, sweep: Sweep) -> Iterator[tuple[Groups, str, Mask]]:
         """The rows where an effect may be another: a partner, what it is there, and which rows."""
         for stops in filter(None, map(self.stops.get, sweep.partners)):
             if stops.labels:
-                for at in np.flatnonzero(stops.shares >= TAIL / 2).tolist():
-                    yield stops.name, stops.labels[at], stops.rows == at
+                groups = Groups(stops.name, stops.rows, stops.labels)
+                for at in np.flatnonzero(
+                    stops.shares >= min(TAIL, stops.shares.max()) / 2
+                ).tolist():
+                    yield groups, stops.labels[at], stops.rows == at
                 continue
-            at = int(np.argmin(np.abs(np.cumsum(stops.shares)[:-1] - 0.5)))
+            below = np.cumsum(stops.shares)[:-1]
+            cuts = [int(np.argmin(np.abs(below - share))) for share in (0.25, 0.5, 0.75)]
+            quarters = np.where(stops.rows < 0, -1, np.searchsorted(cuts, stops.rows))
+            groups, at = Groups(stops.name, quarters), cuts[1]
             up, down = ("later", "earlier") if stops.variable.kind == "date" else ("more", "less")
-            yield stops.name, f"{stops.show(at + 1)} or {up}", stops.rows > at
-            yield stops.name, f"{stops.show(at)} or {down}", (stops.rows <= at) & (stops.rows >= 0)
+            yield groups, f"{stops.show(at + 1)} or {up}", stops.rows > at
+            yield groups, f"{stops.show(at)} or {down}", (stops.rows <= at) & (stops.rows >= 0)
 
 
 def _key(factor: Factor) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from linreg.checks.highlights import the_rest
 from linreg.figures.drivers import drivers_chart
 
 ROWS = 600
+FLIP = {"yes": "no", "no": "yes"}
 
 
 @pytest.fixture(scope="module")
@@ -120,3 +121,104 @@ def test_a_large_effect_in_few_rows_ranks_lower_and_says_so(table):
     chart = drivers_chart(check.optimum.design.target, check.drivers)
     assert chart.count("in few rows") == 1
     assert "<b>" not in chart
+
+
+@pytest.mark.parametrize("options", [{}, {"auto": True}])
+def test_near_copies_share_a_bar_and_leave_out_an_idle_relative(table, options):
+    table = table.assign(copy=table.a + table.noise / 5, cousin=table.a + table.b / 2)
+    check = checked(table, 5 * table.a, ["a", "copy", "cousin"], spread=30, **options)
+    (driver,) = check.drivers
+    assert ({*driver.names}, driver.direction) == ({"a", "copy"}, 1)
+    assert driver.size == pytest.approx(400, rel=0.06)
+    assert the_rest(check.optimum.design, check.drivers) == "No clear effect: cousin."
+
+
+def test_categories_that_nearly_copy_each_other_share_a_bar(table):
+    table = table.assign(card=table.member.where(table.index > 2, table.member.map(FLIP)))
+    check = checked(table, 20 * (table.member == "yes"), ["member", "card"], spread=30)
+    (driver,) = check.drivers
+    assert {*driver.names} == {"member", "card"}
+    assert driver.size == pytest.approx(20, abs=6)
+
+
+def test_near_copies_without_an_effect_are_no_drivers(table):
+    table = table.assign(copy=table.a + table.noise / 5)
+    check = checked(table, 5 * table.b, ["a", "copy", "b"], spread=30)
+    assert [d.name for d in check.drivers] == ["b"]
+
+
+def test_slopes_that_cancel_elsewhere_are_told_apart(table):
+    y = table.zone.map({"east": 5, "north": -4, "south": 4}) * (table.a - 50)
+    check = checked(table, y, ["a", "zone"], interactions=[("a", "zone")])
+    assert (check.drivers[0].name, check.drivers[0].direction) == ("a", 0)
+    assert check.drivers[0].size == pytest.approx(80 * 13 / 3, rel=0.05)
+    assert check.highlights[0] == (
+        "Where zone is east, each extra a goes with about 5 more y. "
+        "Elsewhere, from about 4 less (north) to 4 more (south)."
+    )
+
+
+def test_slopes_cancel_neither_along_a_number_nor_among_many_levels(table):
+    table = table.assign(shop=[f"s{at % 30}" for at in range(ROWS)])
+    for partner, slope in ("b", table.b - 25), ("shop", table.index % 2 * 2 - 1):
+        check = checked(
+            table, slope * (table.a - 50), ["a", partner], interactions=[("a", partner)]
+        )
+        assert [d.direction for d in check.drivers if d.name == "a"] == [0]
+        assert "hardly" not in " ".join(check.highlights)
+
+
+@pytest.mark.parametrize(("sign", "word"), [(-1, "most"), (1, "least")])
+@pytest.mark.parametrize("turn", [25, 72])
+def test_a_turn_off_centre_is_still_told(table, sign, word, turn):
+    check = checked(table, sign * (table.a - turn) ** 2, ["a"], degree=2)
+    start, rest = check.highlights[0].split(" with a near ")
+    assert (start, check.drivers[0].direction) == (f"Expect the {word} y", 0)
+    assert float(rest.split(":")[0]) == pytest.approx(turn, abs=1)
+
+
+def test_a_plateau_is_no_peak(table):
+    check = checked(table, np.minimum(table.a, 50), ["a"], spread=15, auto=True)
+    assert check.drivers[0].direction == 1
+
+
+@pytest.mark.parametrize("order", [["total", "a", "b"], ["a", "total", "b"], ["a", "b", "total"]])
+def test_parts_have_their_own_effects_wherever_the_total_stands(table, order):
+    check = checked(table.assign(total=table.a + table.b), table.a + 4 * table.b, order)
+    assert [d.names for d in check.drivers] == [("b", "total"), ("a", "total")]
+    assert check.highlights == [
+        "Each extra b goes with about 4 more y.",
+        "Each extra a goes with about 1 more y.",
+    ]
+    assert [f.kind for f in check.findings] == ([] if order[-1] == "total" else ["sum"])
+
+
+def test_a_total_that_displaces_a_part_can_be_dropped(table):
+    table = table.assign(total=table.a + table.b)
+    (finding,) = checked(table, table.a + 4 * table.b, ["total", "a", "b"]).findings
+    assert finding.text.startswith("“total” is the sum of “b” and “a”")
+    assert (finding.fix, finding.spec.features) == ("Drop “total”", ("a", "b"))
+    assert finding.price == "The fix leaves the miss on unseen rows as it is."
+
+
+def test_a_grand_total_follows_by_way_of_a_subtotal(table):
+    table = table.assign(c=30 * table.noise, sub=table.a + table.b)
+    table = table.assign(grand=table["sub"] + table.c)
+    check = checked(table, table.a - 4 * table.b + 2 * table.c, ["grand", "sub", "a", "b", "c"])
+    assert check.highlights == [
+        "Each extra b goes with about 4 less y.",
+        "Each extra c goes with about 2 more y.",
+        "Each extra a goes with about 1 more y.",
+    ]
+
+
+def test_a_change_in_a_percentage_is_in_points_unless_it_is_relative(table):
+    rates = {"cut": table.a / 500, "rate": 0.2 + table.a / 1000 + table.noise / 1e3}
+    table = pd.DataFrame({name: x.map("{:.4%}".format) for name, x in rates.items()})
+    check = linreg.check(table, "rate")
+    start, size = check.highlights[0].removesuffix(" points more rate.").split(" about ")
+    assert start == "Each extra 1 point of cut goes with"
+    assert float(size) == pytest.approx(0.5, abs=0.005)
+    assert " points more “rate”" in check.effects[0]
+    assert " points<" in drivers_chart(check.optimum.design.target, check.drivers)
+    assert linreg.check(table, "rate", log=["rate"]).highlights[0].endswith("about 2% more rate.")
