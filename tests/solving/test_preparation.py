@@ -297,7 +297,7 @@ def test_wide_descent_claims_nothing_when_the_best_cost_is_not_found(monkeypatch
     monkeypatch.setattr("linreg.descent.stopping.MAX_BOUNDING_STEPS", 3)
     model = linreg.fit(wide_table("plain"), method="batch", epochs=500)
     assert model.status == "stopped"
-    assert "could not be shown" in model.notes[-1]
+    assert "a better fit may exist" in model.notes[-1]
 
 
 def test_the_normal_equation_refuses_what_would_not_fit(monkeypatch):
