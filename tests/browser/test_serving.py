@@ -127,7 +127,7 @@ def test_the_documented_proxy(browser, require, tmp_path, write, monkeypatch):
             go(page, "Predict")
             page.reload()
             expect(page.get_by_text("Predicted takings")).to_be_visible()
-            expect(page.locator(".js-plotly-plot").first).to_be_visible()
+            expect(page.locator(".linreg-profile").first).to_be_visible()
             with page.expect_download() as saving:
                 page.get_by_role("button", name="Save the model").click()
             assert "takings" in saving.value.path().read_text("utf-8")
