@@ -13,7 +13,7 @@ run: .venv/.run
 test: .venv/.dev $(QUICK_IN)/.dev
 	NUMBA_CACHE_DIR=$(CURDIR)/$(QUICK_IN)/numba $(QUICK_IN)/bin/pytest -m "not slow" \
 		--numprocesses logical --maxprocesses 4 --dist worksteal
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow --numprocesses 2 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
