@@ -12,7 +12,7 @@ import psutil
 from playwright.sync_api import Browser, Page
 
 from benchmarks.browser import ROOT, go, launch, serve, settle, upload
-from benchmarks.timing import Result, duration, table
+from benchmarks.timing import Result, duration, table, timed
 
 PLAYER, RUN_NAME = ".linreg-player", ".readout b"
 ANSWER, PLUS = (
@@ -92,6 +92,9 @@ def big() -> Iterator[Result]:
             page.wait_for_timeout(2500)
             seconds = _respond(page, "header a", name, landmark)
             yield Result(f"1M × 20: first visit to {name}", duration(seconds), target="300 ms")
+            if name == "Compare":
+                rest, _ = timed(page.locator(landmark).nth(3).wait_for)
+                yield Result("1M × 20: all four runs on Compare", duration(seconds + rest))
         go(page, "Predict")
         yield _spread("1M × 20: a what-if change shows", _what_ifs(page), "150 ms")
 

@@ -37,9 +37,13 @@ def playback(
     *,
     points: bool = True,
     holdout: Holdout | None = None,
+    waiting: int = 0,
 ) -> dict[str, Any]:
-    """One run is shown by its cost; several by their distance from the best cost."""
-    design, race = fit.problem.design, len(runs) > 1
+    """One run is shown by its cost; several by their distance from the best cost.
+
+    `waiting` more runs will join these.
+    """
+    design, race = fit.problem.design, len(runs) + waiting > 1
     frames = [_frames(run, fit, len(runs)) for run in runs]
     times = [_times(run, clock)[shown] for run, shown in zip(runs, frames, strict=True)]
     tick = min((t[t > 0][0] for t in times if t[-1] > 0), default=1.0)
@@ -119,6 +123,7 @@ def playback(
     )
     exact = theme.GUIDE | {"width": 1.2}
     return {
+        "race": race,
         "views": {
             "curve": _view("Convergence", " ".join(notes), curve),
             "line": _view(

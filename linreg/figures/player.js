@@ -231,7 +231,7 @@ linreg.Player = class {
       if (name !== "line") {
         const points = run[name].slice(0, frame + 1);
         const head = points[frame].map((value, i) => between(value, run[name][next][i]));
-        const steps = name === "surface" || this.runs.length > 1 ? [] : points.slice(0, 30);
+        const steps = name === "surface" || this.content.race ? [] : points.slice(0, 30);
         const unseen = name === "curve" && run.heldOut?.slice(0, frame + 1);
         return [
           ...(unseen ? [{ colour: run.heldOutColour, points: unseen, width: 2.2 }] : []),
@@ -253,7 +253,7 @@ linreg.Player = class {
 
   buildReadout() {
     const readout = this.root.querySelector(".readout");
-    readout.classList.toggle("race", this.runs.length > 1);
+    readout.classList.toggle("race", this.content.race);
     const longest = Math.max(...this.runs.map((run) => run.name.length + run.status.at(-1).length));
     readout.style.setProperty("--longest", `${0.47 * longest + 3}em`);
     readout.innerHTML = "<div><i></i><b></b><span></span><output aria-live='off'></output></div>".repeat(this.runs.length);

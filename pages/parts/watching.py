@@ -121,7 +121,8 @@ def stage(
     def make() -> tuple[FitView, Landscape, dict[str, Any]]:
         fit = fit_view(job.optimum.problem, angle.along, by_level=len(job.settings) == 1)
         landscape = Landscape(runs[0], angle.axes)
-        content = playback(runs, fit, landscape, clock, holdout=holdout)
+        waiting = len(job.settings) - len(runs)
+        content = playback(runs, fit, landscape, clock, holdout=holdout, waiting=waiting)
         return fit, landscape, content | {"id": job.id + clock}
 
     return desk.memo(
