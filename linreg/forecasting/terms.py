@@ -48,15 +48,15 @@ def terms_of(spacing: Spacing, first: int, rows: int, inputs: Array) -> Terms:
     standardised = (inputs - inputs[:rows].mean(axis=0)) / np.where(spreads, spreads, np.inf)
     waves, orders = ([own[at] for own in seasons.values()] for at in (0, 1))
     X = np.column_stack([np.ones(len(periods)), periods, standardised, *waves])
-    trends, others = np.array(TREND) / max(spacing.per_year, 1), np.full(len(spreads), INPUT)
+    trends, others = np.array(TREND) / max(spacing.per_year, 4), np.full(len(spreads), INPUT)
     options = [
         [variance / own**power for variance, power in SEASONS[period]]
         for period, own in zip(seasons, orders, strict=True)
     ]
     priors = list(map(np.hstack, product([FREE], trends, [others], *options)))
-    for trend, season in ((trends[1], SHARP), (SHARP, 1e-6), (SHARP, 30)):
+    for trend, season in ((trends[1], SHARP), (FREE, 1e-6), (FREE, 30), (FREE, FREE)):
         priors.append(np.hstack([FREE, trend, others, *(season / own for own in orders)]))
-    return Terms(X, np.array([*priors, np.full(X.shape[1], FREE)]), list(seasons), spreads)
+    return Terms(X, np.unique(priors, axis=0), list(seasons), spreads)
 
 
 def _seasons(spacing: Spacing, ticks: Array, rows: int) -> dict[Period, tuple[Array, Array]]:

@@ -27,6 +27,8 @@ EXPONENTS = np.array([[-1, -3, -4, -6, -4], [0, 0, 1, 0, 0]])
 That is for months. In shorter periods, the walks may take smaller steps."""
 UNKNOWN = 1e7
 """The variance of the noise in a period that has no value."""
+POOLED = 120
+"""The likeliest candidates. The rest would take longer than all else, and add little."""
 SCREENED_ON, KEPT = 1_100, 6
 """A longer series is fitted with only the mixes that best suit this many of its latest periods."""
 
@@ -43,11 +45,8 @@ class Form:
     """Of the error, averaged over the periods that were asked for."""
     beta: Array
     beta_variance: Array
-
-    @property
-    def skew(self) -> float:
-        """From the median to the mean, for the noise of one period. Totals would run low."""
-        return float(self.variance.min()) / 2 if self.log else 0.0
+    skew: float
+    """From the median to the mean, for the errors that do not last. Without it totals run low."""
 
 
 @dataclass(frozen=True)
@@ -106,12 +105,15 @@ class Regression:
             shares = self._weights(SCREENED_ON)[0].sum(axis=(1, 2))
             mixes = mixes[np.argsort(shares)[-KEPT:]]
         self._whiten(Z, gaps, mixes)
+        self._of_all = self._weights(len(y))
 
     def predict(self, start: int, periods: int, summed: int) -> Prediction:
         """From the rows before `start` alone. A total is of the first `summed` periods."""
         p, seen, width = self._p, int(self._known[:start].sum()), self._parts.shape[1]
-        weights, factors = self._weights(start)
-        mix, prior = np.nonzero(weights.sum(axis=2) > 1e-4)
+        weights, factors = self._of_all if start == len(self._known) else self._weights(start)
+        shares = weights.sum(axis=2)
+        least = max(np.sort(shares, axis=None)[-POOLED:][0], 1e-4)
+        mix, prior = np.nonzero(shares >= least)
         weights, factors = weights[mix, prior], factors[mix, prior]
         used, mix = np.unique(mix, return_inverse=True)
         # D⁻¹L turns the whitened rows into what the past leaves open of them, and a unit shock
@@ -147,6 +149,7 @@ class Regression:
                         *_pooled(w, mean, variance[:, None] * spread),
                         _pooled(w, average, variance * spread_of_sum / summed**2)[1],
                         *_pooled(w, betas[:, at], variance[:, None] * np.sum(inverse**2, axis=1)),
+                        float(w @ (variance * self._passing[used][mix])) / 2 if log else 0.0,
                     )
                 )
         return Prediction(forms, self._scale, self._centre, min(seen - 1, 30))
@@ -154,7 +157,7 @@ class Regression:
     def surprises(self) -> Array:
         """The likeliest candidate's errors one period ahead, all of one variance; NaN in a gap."""
         p, rows = self._p, len(self._known)
-        weights, factors = self._weights(rows)
+        weights, factors = self._of_all
         mix, prior, form = np.unravel_index(weights.argmax(), weights.shape)
         factor, white = factors[mix, prior], self._white[mix, :rows]
         beta = np.linalg.solve(factor[:p, :p].T, factor[p + form, :p])
@@ -175,6 +178,7 @@ class Regression:
             differences[lag:] += self._parts[0, lag] * Z[: rows - lag]
         stacked = np.tile(differences.T, len(mixes)).T
         white = dtbtrs(factor, stacked, uplo="L", overwrite_b=True)[0]
+        self._passing = mixes[:, 0] + mixes[:, 1] / (1 - PHI**2)
         self._Z, self._known, self._white = Z, ~gaps, white.reshape(len(mixes), rows, -1)
         self._factor = factor.T.reshape(len(mixes), rows, width)
 

@@ -174,12 +174,14 @@ def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd
     """How each row lies outside the data: by its gaps, and its furthest input or leverage."""
     inputs = model.design.active_inputs
     values = {v.name: v.encode(frame[_column_for(v, frame)]) for v in inputs}
-    *distances, unusual = beyond(model, values, scored["leverage"].to_numpy())
+    odd = np.flatnonzero(_strays(model.design, values, len(frame)))
+    far = {name: x[odd] for name, x in values.items()}
+    *distances, unusual = beyond(model, far, scored["leverage"].to_numpy())
     reasons = ["", "outside the data: no training row combines such values"]
-    which, furthest = (unusual > 0).astype(int), np.zeros(len(frame))
+    which, furthest = (unusual > 0).astype(int), np.zeros(len(odd))
     for variable, distance in zip(inputs, distances, strict=True):
-        rows = np.flatnonzero(distance > furthest)
-        which[rows], furthest[rows] = len(reasons), distance[rows]
+        rows, furthest = odd[distance > furthest], np.fmax(furthest, distance)
+        which[rows] = len(reasons)
         reasons.append(past_limits(model.design, variable))
         if model.errors and variable.name == model.errors.clock:
             which[rows[values[variable.name][rows] > variable.high]] = len(reasons)
@@ -197,6 +199,15 @@ def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd
         reasons += [f"{filled}; {reasons[at]}" if at else filled for at in others]
     which[scored["prediction"].isna().to_numpy()] = 0
     return pd.Categorical.from_codes(which, reasons, validate=False)
+
+
+def _strays(design: Design, values: Values, rows: int) -> np.ndarray:
+    """The rows with an input beyond its limits, which as a rule are few."""
+    found = np.zeros(rows, dtype=bool)
+    for variable in design.active_inputs:
+        x, (low, high) = values[variable.name], limits(design, variable)
+        found |= (x < low) | (x > high)
+    return found
 
 
 def outside_filter(design: Design, frame: pd.DataFrame) -> dict[str, np.ndarray]:
