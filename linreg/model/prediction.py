@@ -203,11 +203,13 @@ def outside(model: FittedModel, frame: pd.DataFrame, scored: pd.DataFrame) -> pd
 
 def _strays(design: Design, values: Values, rows: int) -> np.ndarray:
     """The rows with an input beyond its limits, which as a rule are few."""
-    found = np.zeros(rows, dtype=bool)
-    for variable in design.active_inputs:
+
+    def along(variable: Variable) -> np.ndarray:
         x, (low, high) = values[variable.name], limits(design, variable)
-        found |= (x < low) | (x > high)
-    return found
+        return (x < low) | (x > high)
+
+    mapped = in_threads if rows > CHUNK_CELLS else map
+    return reduce(or_, mapped(along, design.active_inputs), np.zeros(rows, dtype=bool))
 
 
 def outside_filter(design: Design, frame: pd.DataFrame) -> dict[str, np.ndarray]:
