@@ -173,7 +173,10 @@ def forecast(
         spec = Spec(series.target.name, inputs, only=question.only, exclude=question.exclude)
         checks = Check(optimum := solve(prepare(source, spec)))
         write_report(make_model(optimum, Settings(), None, checks), None, checks, found)
-    about = {"total": found.total._asdict(), "notes": wording.every_sentence(found)}
+    about = {
+        "total": found.total._asdict(),
+        "notes": [*wording.every_sentence(found), *source.notes],
+    }
     found.table.attrs = {"linreg": about}
     return found.table
 

@@ -99,3 +99,11 @@ def test_typed_values_go_to_their_own_period_or_are_refused():
 def test_months_cannot_be_gathered_into_weeks():
     with pytest.raises(InputError, match="more than a week apart"):
         forecast(MONTHS, np.full(72, 100), per="week")
+
+
+def test_what_the_reader_assumed_is_said(write):
+    rows = (f"{month:%Y-%m};{13 + at / 7:.3f}" for at, month in enumerate(MONTHS[:12]))
+    path = write(" / ".join(["month;meals", *rows, "2021-01;about 15"]))
+    assumed = linreg.read_table(path).attrs["linreg"]["notes"]
+    assert assumed
+    assert set(assumed) <= set(linreg.forecast(path).attrs["linreg"]["notes"])
