@@ -14,13 +14,12 @@ from linreg.forecasting.future import with_future
 from linreg.forecasting.question import Question
 from linreg.forecasting.series import FEWEST_DATES, Series, series_of
 from linreg.forecasting.spacing import DAY, WEEK, YEAR
-from linreg.forecasting.terms import Terms, terms_of
+from linreg.forecasting.terms import CYCLES, Terms, terms_of
 from linreg.forecasting.wandering import Prediction, Regression
 from linreg.reading import Source
 from linreg.terms.pieces import POSITIONS, Period, position_in
 
 TRIALS = 4
-CYCLES: dict[Period, int] = {"month": YEAR, "weekday": WEEK, "hour": DAY}
 
 
 class Estimate(NamedTuple):

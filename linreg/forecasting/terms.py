@@ -9,6 +9,7 @@ from linreg.base.values import Array
 from linreg.forecasting.spacing import DAY, HOUR, WEEK, YEAR, Spacing
 from linreg.terms.pieces import FEWEST_DAYS, Period
 
+CYCLES: dict[Period, int] = {"month": YEAR, "weekday": WEEK, "hour": DAY}
 TREND = (0.001, 0.1, 3)
 """The variances to try for β, as multiples of the errors': next to none, some, and plenty."""
 SEASONS: dict[Period, list[tuple[float, int]]] = {
@@ -62,14 +63,10 @@ def terms_of(spacing: Spacing, first: int, rows: int, inputs: Array) -> Terms:
 def _seasons(spacing: Spacing, ticks: Array, rows: int) -> dict[Period, tuple[Array, Array]]:
     """Sines and cosines, and their orders, for each cycle that the history more than covers."""
     span, hourly = (ticks[rows - 1] - ticks[0]) * spacing.seconds, spacing.seconds < DAY
-    most: dict[Period, tuple[int, int]] = {
-        "month": (YEAR, 4 if hourly else 20),
-        "weekday": (WEEK, 21),
-        "hour": (DAY, 12),
-    }
+    most = {"month": 4 if hourly else 20, "weekday": 21, "hour": 12}
     found = {}
-    for period, (seconds, harmonics) in most.items():
-        length = seconds / spacing.seconds
+    for period, seconds in CYCLES.items():
+        length, harmonics = seconds / spacing.seconds, most[period]
         orders = np.arange(1, min(harmonics, int(length / 2 + 1e-9)) + 1)
         orders = orders[orders % 7 > 0] if period == "weekday" else orders  # Those are the day's.
         fewest = YEAR * 1.05 if spacing.unit == "M" else FEWEST_DAYS[period] * DAY - HOUR

@@ -31,9 +31,8 @@ class Forecast:
 
     def __init__(self, desk: Desk, default: Question) -> None:
         self.desk, self.source = desk, desk.problem.source
-        self.comes_first = bool(
-            desk.memo("series", (), lambda: outlook_for(self.source, desk.problem.spec))
-        )
+        self._plain = desk.memo("series", (), lambda: outlook_for(self.source, desk.problem.spec))
+        self.comes_first = self._plain is not None
         """Whether the table is plainly a series. No choice changes that, or the tabs would move."""
         columns, chosen = self.source.columns, dict(desk.what_if.forecast)
         self.others = [name for name in columns if name != default.target]
@@ -41,7 +40,6 @@ class Forecast:
         question = replace(default, level=desk.what_if.level, **self.chosen)
         features = [name for name in question.features if name in self.others]
         future = {name: own for name, own in question.future.items() if name in features}
-        self.splits = desk.memo("splits", (), lambda: series_within(self.source, self.others))
         picked = self.chosen.get("only", {}).items()
         self.split = next(
             ((n, own[0]) for n, own in picked if own[0] in self.splits.get(n, ())), None
@@ -50,7 +48,13 @@ class Forecast:
         self.question = replace(question, features=tuple(features), future=future, only=only)
 
     @property
+    def splits(self) -> dict[str, list[str]]:
+        return self.desk.memo("splits", (), lambda: series_within(self.source, self.others))
+
+    @property
     def found(self) -> Outlook | InputError:
+        if self._plain and self._plain.question == self.question:
+            return self._plain
         return self.desk.memo("outlook", self.question, partial(self._answer, self.question))
 
     @property
